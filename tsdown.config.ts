@@ -2,7 +2,7 @@ import { defineConfig } from "tsdown";
 import { entries } from "./scripts/entries.ts";
 
 export default defineConfig({
-  entry: [...Object.values(entries), "src/ops/cli/bin.ts"],
+  entry: [...Object.values(entries), "src/cli/bin.ts"],
   // One output file a source file, so that a user's bundler drops whatever is not imported.
   unbundle: true,
   root: "src",

@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { quietEnv } from "./harness/quiet-env.ts";
 import { entries } from "./scripts/entries.ts";
-import { quietEnv } from "./test/support/quiet-env.ts";
 
 // Tests import by the package's name, as a user does, and get the source.
 const alias = Object.entries(entries).map(([name, file]) => ({

@@ -1,6 +1,6 @@
-import type { Backend } from "../test/processes/backend.ts";
-import type { Subject } from "../test/processes/subject.ts";
-import { subjects as ours } from "../test/processes/subjects.ts";
+import type { Backend } from "../harness/processes/backend.ts";
+import type { Subject } from "../harness/processes/subject.ts";
+import { subjects as ours } from "../harness/processes/subjects.ts";
 import { subjects as peers } from "./peers.ts";
 
 /** Ours first, then the peers. */

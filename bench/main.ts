@@ -2,8 +2,8 @@
 
 import { loadavg } from "node:os";
 import { parseArgs } from "node:util";
-import { parseCount } from "../src/core/parse-options.ts";
-import { quietEnv } from "../test/support/quiet-env.ts";
+import { quietEnv } from "../harness/quiet-env.ts";
+import { parseCount } from "../src/options/parse-options.ts";
 import { stamp, writeSection } from "./report.ts";
 import { bundles } from "./sections/bundles.ts";
 import { cost } from "./sections/cost.ts";

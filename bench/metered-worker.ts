@@ -1,8 +1,8 @@
 import { drizzle } from "drizzle-orm/d1";
+import { deliverThrough } from "../harness/processes/subject.ts";
 import type { Store } from "../src/index.ts";
 import { createTableSql, drizzleStore } from "../src/stores/drizzle/sqlite.ts";
 import { durableObjectStore, type LeaseNamespace, LeaseObject } from "../src/stores/durable-object/index.ts";
-import { deliverThrough } from "../test/processes/subject.ts";
 
 export interface Usage {
   report: string;

@@ -1,6 +1,6 @@
-import type { Server } from "../test/processes/backend.ts";
-import { ioredisAt } from "../test/processes/backends.ts";
-import type { Seen } from "../test/support/fault-proxy.ts";
+import type { Server } from "../harness/processes/backend.ts";
+import { ioredisAt } from "../harness/processes/backends.ts";
+import type { Seen } from "../harness/proxies/fault-proxy.ts";
 import { itemBytes, WRITE_UNIT_BYTES } from "./item-size.ts";
 
 /** Says what a vendor would bill for the work. `requests` fills with its HTTP requests as it goes. */

@@ -4,12 +4,19 @@
 import type { CreateTableCommandInput } from "@aws-sdk/client-dynamodb";
 import type { LockFactory } from "@verrou/core";
 import type { Context } from "aws-lambda";
-import type { Address } from "../test/processes/backend.ts";
-import { dynamoDb, dynamoDbClientAt, ioredisAt, redis, upstash, upstashClientAt } from "../test/processes/backends.ts";
-import type { Contender, JobSettings, Report, Subject } from "../test/processes/subject.ts";
+import type { Address } from "../harness/processes/backend.ts";
+import {
+  dynamoDb,
+  dynamoDbClientAt,
+  ioredisAt,
+  redis,
+  upstash,
+  upstashClientAt,
+} from "../harness/processes/backends.ts";
+import type { Contender, JobSettings, Report, Subject } from "../harness/processes/subject.ts";
 
 async function createTableAt(address: Address, TableName: string, AttributeName: string): Promise<void> {
-  const { createTable } = await import("../test/support/dynamodb.ts");
+  const { createTable } = await import("../harness/servers/dynamodb.ts");
   const table: CreateTableCommandInput = {
     TableName,
     KeySchema: [{ AttributeName, KeyType: "HASH" }],

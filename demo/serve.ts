@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createGuard, type Job, type JobOptions, type Store } from "tickguard";
 import { adminHandler } from "tickguard/admin";
 import { createLocks } from "tickguard/locks";
-import { serveHandler } from "../test/support/serve.ts";
+import { serveHandler } from "../harness/serve.ts";
 import { INSTANCES } from "./job.ts";
 
 const PERIOD_MS = 5000;

@@ -1,6 +1,6 @@
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { listen } from "../test/support/loopback.ts";
+import { listen } from "../harness/loopback.ts";
 import type { Instance, Report } from "./job.ts";
 
 export const OPENING_STOCK = 100;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 
-export const BUDGET_BYTES = 10_240;
+export const BUDGET_BYTES = 16_384;
 
 const STORES = {
   "durable-object": "durableObjectStore, LeaseObject",

@@ -2,9 +2,9 @@
 
 import { join } from "node:path";
 import { adminHandler } from "tickguard/admin";
-import { findChromium, launchChromium } from "../test/support/browser.ts";
-import { nightShift } from "../test/support/night-shift.ts";
-import { serveHandler } from "../test/support/serve.ts";
+import { findChromium, launchChromium } from "../harness/browser.ts";
+import { nightShift } from "../harness/night-shift.ts";
+import { serveHandler } from "../harness/serve.ts";
 
 const chromium = await findChromium();
 if (!chromium) process.exit(1);

@@ -1,7 +1,7 @@
-import { type Backend, startProxy } from "../../test/processes/backend.ts";
-import { backends } from "../../test/processes/backends.ts";
-import type { Seen } from "../../test/support/fault-proxy.ts";
-import { startWorker } from "../../test/support/workerd.ts";
+import { type Backend, startProxy } from "../../harness/processes/backend.ts";
+import { backends } from "../../harness/processes/backends.ts";
+import type { Seen } from "../../harness/proxies/fault-proxy.ts";
+import { startWorker } from "../../harness/servers/workerd.ts";
 import { jobFor, subjectsOn } from "../field.ts";
 import { expectReport, FULL_HISTORY_RUNS, noWork, repeat, ticker } from "../measure.ts";
 import type { Usage } from "../metered-worker.ts";

@@ -1,5 +1,5 @@
-import { complaints, planOf, type Result } from "../../test/processes/trial.ts";
-import { ourTrials, trialsIn } from "../../test/processes/trials.ts";
+import { complaints, planOf, type Result } from "../../harness/processes/trial.ts";
+import { ourTrials, trialsIn } from "../../harness/processes/trials.ts";
 import { type Cell, table } from "../report.ts";
 
 /** Each kind of fault comes up twice, and all the trials together take some minutes. */

@@ -1,7 +1,7 @@
-import type { Backend, Connection } from "../../test/processes/backend.ts";
-import { backends } from "../../test/processes/backends.ts";
-import { deliverThrough } from "../../test/processes/subject.ts";
-import { startTcpProxy } from "../../test/support/tcp-proxy.ts";
+import type { Backend, Connection } from "../../harness/processes/backend.ts";
+import { backends } from "../../harness/processes/backends.ts";
+import { deliverThrough } from "../../harness/processes/subject.ts";
+import { startTcpProxy } from "../../harness/proxies/tcp-proxy.ts";
 import { jobFor, subjectsOn } from "../field.ts";
 import { expectReport, FULL_HISTORY_RUNS, interleave, median, noWork, quantile, repeat, ticker } from "../measure.ts";
 import { lockPlusPowertools } from "../peers.ts";

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Server } from "../../harness/processes/backend.ts";
+import { ioredisAt, redis } from "../../harness/processes/backends.ts";
+import { deliverThrough } from "../../harness/processes/subject.ts";
 import { redisStore } from "../../src/stores/redis.ts";
-import type { Server } from "../../test/processes/backend.ts";
-import { ioredisAt, redis } from "../../test/processes/backends.ts";
-import { deliverThrough } from "../../test/processes/subject.ts";
 import { type Locker, lockers } from "../lock-peers.ts";
 import { expectReport, FULL_HISTORY_RUNS, interleave, median, noWork, repeat, ticker } from "../measure.ts";
 import { METERS } from "../meters.ts";

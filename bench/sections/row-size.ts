@@ -1,12 +1,12 @@
 import type { Context } from "aws-lambda";
-import { HOST, type Host, systemHost } from "../../src/core/host.ts";
+import { ruleEvent } from "../../harness/lambda-fixtures.ts";
+import { startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
+import { startDynamoDb } from "../../harness/servers/dynamodb.ts";
 import type { Store } from "../../src/index.ts";
+import { HOST, type Host, systemHost } from "../../src/lease/host.ts";
 import { dynamoDbStore } from "../../src/stores/dynamodb/index.ts";
 import { memoryStoreOn } from "../../src/stores/memory.ts";
 import { guardLambda } from "../../src/triggers/lambda/index.ts";
-import { startDynamoDb } from "../../test/support/dynamodb.ts";
-import { startFaultProxy } from "../../test/support/fault-proxy.ts";
-import { ruleEvent } from "../../test/support/lambda-fixtures.ts";
 import { itemBytes, WRITE_UNIT_BYTES } from "../item-size.ts";
 import { FIRST_TICK, repeat } from "../measure.ts";
 import { against, type Cell, table } from "../report.ts";

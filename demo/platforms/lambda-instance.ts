@@ -2,7 +2,7 @@
 
 import { dynamoDbStore } from "tickguard/dynamodb";
 import { guardLambda } from "tickguard/lambda";
-import { dynamoDbClient } from "../../test/support/dynamodb.ts";
+import { dynamoDbClient } from "../../harness/servers/dynamodb.ts";
 import { type Instance, JOBS, type JobName, stockJob } from "../job.ts";
 
 export interface Invocation {

@@ -3,7 +3,7 @@ import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
-import { bundleWorker } from "../../test/support/workerd.ts";
+import { bundleWorker } from "../../harness/servers/workerd.ts";
 import { INSTANCES, JOBS } from "../job.ts";
 import type { Platform } from "./platform.ts";
 

@@ -3,8 +3,8 @@ import { Alarm, type IAlarmAction, type Metric, TreatMissingData } from "aws-cdk
 import { type ITopic, Subscription, SubscriptionProtocol, Topic } from "aws-cdk-lib/aws-sns";
 import type { Queue } from "aws-cdk-lib/aws-sqs";
 import type { Construct } from "constructs";
-import { invalid } from "../core/errors.ts";
-import type { Parser } from "../core/parse-options.ts";
+import { invalid } from "../options/errors.ts";
+import type { Parser } from "../options/parse-options.ts";
 
 /** An email address or an SNS topic. */
 export type Recipient = string | Pick<ITopic, "topicArn">;

@@ -1,8 +1,8 @@
 import { Token } from "aws-cdk-lib";
 import type { ScheduleExpression } from "aws-cdk-lib/aws-scheduler";
-import { MINUTE } from "../core/duration.ts";
-import { ConfigError, invalid } from "../core/errors.ts";
-import { parseScheduleShape, type StoredSchedule } from "../core/schedule.ts";
+import { MINUTE } from "../options/duration.ts";
+import { ConfigError, invalid } from "../options/errors.ts";
+import { parseScheduleShape, type StoredSchedule } from "../options/schedule.ts";
 import { ticksOf } from "../schedules/ticks.ts";
 import { parseTimeZone } from "../schedules/zone.ts";
 

@@ -1,6 +1,6 @@
 import { AttributeType, BillingMode, Table, type TableProps } from "aws-cdk-lib/aws-dynamodb";
 import type { Construct } from "constructs";
-import { ConfigError } from "../core/errors.ts";
+import { ConfigError } from "../options/errors.ts";
 import { PARTITION_KEY, TTL_ATTRIBUTE } from "../stores/dynamodb/layout.ts";
 
 // Replicas check a condition in one Region only, so two Regions could both take a lease.

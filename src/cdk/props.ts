@@ -1,11 +1,11 @@
 import { type Duration as CdkDuration, type TimeZone, Tokenization } from "aws-cdk-lib";
 import type { Alias, Function as LambdaFunction } from "aws-cdk-lib/aws-lambda";
 import type { ScheduleExpression } from "aws-cdk-lib/aws-scheduler";
-import { parseDuration } from "../core/duration.ts";
-import { ConfigError, invalid } from "../core/errors.ts";
-import { label } from "../core/keys.ts";
-import { parseBoolean, parseOptions } from "../core/parse-options.ts";
-import type { Schedule } from "../core/schedule.ts";
+import { parseDuration } from "../options/duration.ts";
+import { ConfigError, invalid } from "../options/errors.ts";
+import { label } from "../options/names.ts";
+import { parseBoolean, parseOptions } from "../options/parse-options.ts";
+import type { Schedule } from "../options/schedule.ts";
 import { parseRecipients, type Recipient } from "./alarms.ts";
 import { checkWindow, type EventBridgeSchedule, readSchedule } from "./expression.ts";
 import type { AnyTable } from "./table-access.ts";

@@ -1,4 +1,4 @@
-import { ConfigError } from "../core/errors.ts";
+import { ConfigError } from "../options/errors.ts";
 import type { BusyReason } from "./events.ts";
 import { describeHolder, type LockHolder } from "./operate.ts";
 import type { Refusal } from "./rules.ts";

@@ -1,5 +1,5 @@
-import type { LeaseLostError, StoreError } from "../core/errors.ts";
-import type { LeaseEnd } from "../core/outcome.ts";
+import type { LeaseEnd } from "../lease/events.ts";
+import type { LeaseLostError, StoreError } from "../options/errors.ts";
 import type { LockMode } from "./state.ts";
 
 /**

@@ -1,5 +1,5 @@
-import type { LeaseEvent } from "../core/events.ts";
-import { keepLease, leaseGone } from "../core/keeper.ts";
+import type { LeaseEvent } from "../lease/events.ts";
+import { keepLease, leaseGone } from "../lease/keeper.ts";
 import { lockSubject } from "./busy.ts";
 import type { LockEnd } from "./events.ts";
 import { isShared, type LockRequest } from "./request.ts";

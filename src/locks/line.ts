@@ -1,8 +1,8 @@
 // The callers in one process that want one lock. Taking turns only saves store calls: the row alone
 // decides who holds the lock, so nothing here has to be right for the lock to be safe.
 
-import type { Host } from "../core/host.ts";
-import type { Store } from "../core/store.ts";
+import type { Host } from "../lease/host.ts";
+import type { Store } from "../lease/store.ts";
 import type { LockClaim, Refusal } from "./rules.ts";
 import type { Sighting } from "./seat.ts";
 

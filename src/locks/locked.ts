@@ -1,5 +1,5 @@
-import { ConfigError, invalid } from "../core/errors.ts";
-import { orFunction, type Parser } from "../core/parse-options.ts";
+import { ConfigError, invalid } from "../options/errors.ts";
+import { orFunction, type Parser } from "../options/parse-options.ts";
 import type { LockNames, Locks } from "./locks.ts";
 import { type LockOptions, parseLockOptions, parseNames } from "./options.ts";
 

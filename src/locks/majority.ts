@@ -1,6 +1,6 @@
-import { StoreError } from "../core/errors.ts";
-import type { Host } from "../core/host.ts";
-import type { TimeLimit } from "../core/store-call.ts";
+import type { Host } from "../lease/host.ts";
+import type { TimeLimit } from "../lease/store-call.ts";
+import { StoreError } from "../options/errors.ts";
 import type { LockEnd } from "./events.ts";
 import type { Answer, Refusal } from "./rules.ts";
 import { contended, type Seat, type StoreSeat } from "./seat.ts";

@@ -1,11 +1,11 @@
 // What an operator needs of a lock. None of it needs AsyncLocalStorage.
 
-import { rowKey } from "../core/keys.ts";
-import { DEFAULT_NAMESPACE } from "../core/options.ts";
-import { openRow } from "../core/row.ts";
-import type { Decision } from "../core/rules.ts";
-import type { Store, StoreTime } from "../core/store.ts";
-import { planTiming } from "../core/timing.ts";
+import { rowKey } from "../lease/keys.ts";
+import { DEFAULT_NAMESPACE } from "../lease/options.ts";
+import { openRow } from "../lease/row.ts";
+import type { Decision } from "../lease/rules.ts";
+import type { Store, StoreTime } from "../lease/store.ts";
+import { planTiming } from "../lease/timing.ts";
 import { live, takeAway } from "./rules.ts";
 import { LOCK_RETAIN_MS, type LockLease, type LockMode, type LockState, lockFormat } from "./state.ts";
 

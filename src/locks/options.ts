@@ -1,8 +1,10 @@
-import { type Duration, parseDuration, SECOND } from "../core/duration.ts";
-import { ConfigError, invalid } from "../core/errors.ts";
-import type { Listener } from "../core/events.ts";
-import { label } from "../core/keys.ts";
-import { checkSettings, JOB_DEFAULTS, parseStore, STORE_OPTIONS } from "../core/options.ts";
+import type { Listener } from "../jobs/events.ts";
+import { checkSettings, JOB_DEFAULTS } from "../jobs/options.ts";
+import { parseStore, STORE_OPTIONS } from "../lease/options.ts";
+import type { Store } from "../lease/store.ts";
+import { type Duration, parseDuration, SECOND } from "../options/duration.ts";
+import { ConfigError, invalid } from "../options/errors.ts";
+import { label } from "../options/names.ts";
 import {
   oneOf,
   type Parsed,
@@ -11,8 +13,7 @@ import {
   parseCount,
   parseFunction,
   parseOptions,
-} from "../core/parse-options.ts";
-import type { Store } from "../core/store.ts";
+} from "../options/parse-options.ts";
 import type { LockEvent } from "./events.ts";
 import { type LockMode, MAX_HOLDER_BYTES, MAX_HOLDERS } from "./state.ts";
 

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { ConfigError } from "../core/errors.ts";
+import { ConfigError } from "../options/errors.ts";
 import { lockSubject, permitsDiffer } from "./busy.ts";
 import type { Hold } from "./hold.ts";
 import type { LockRequest } from "./request.ts";

@@ -1,7 +1,7 @@
-import { type Host, hostOf } from "../core/host.ts";
-import { rowKey } from "../core/keys.ts";
-import type { Store } from "../core/store.ts";
-import { planTiming, type Timing } from "../core/timing.ts";
+import { type Host, hostOf } from "../lease/host.ts";
+import { rowKey } from "../lease/keys.ts";
+import type { Store } from "../lease/store.ts";
+import { planTiming, type Timing } from "../lease/timing.ts";
 import type { LockEvent, LockEventDetails } from "./events.ts";
 import { majoritySeat } from "./majority.ts";
 import type { LockSettings } from "./options.ts";

@@ -1,8 +1,8 @@
 // The policy for locks, with no I/O, clock or randomness. As for jobs, expiry is judged by
 // `time.earliest` and stamped from `time.latest`, and every rule is safe to apply twice.
 
-import { type Decision, nextFence } from "../core/rules.ts";
-import type { StoreTime } from "../core/store.ts";
+import { type Decision, nextFence } from "../lease/rules.ts";
+import type { StoreTime } from "../lease/store.ts";
 import { type LockLease, type LockMode, type LockState, MAX_HOLDERS, MAX_WAITERS, type Place } from "./state.ts";
 
 /** What one caller asks of one lock. */

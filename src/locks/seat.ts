@@ -1,7 +1,7 @@
-import type { Host } from "../core/host.ts";
-import { openRow, type Rule } from "../core/row.ts";
-import type { Store, StoreTime } from "../core/store.ts";
-import type { TimeLimit } from "../core/store-call.ts";
+import type { Host } from "../lease/host.ts";
+import { openRow, type Rule } from "../lease/row.ts";
+import type { Store, StoreTime } from "../lease/store.ts";
+import type { TimeLimit } from "../lease/store-call.ts";
 import type { LockEnd } from "./events.ts";
 import {
   type Answer,

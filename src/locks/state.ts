@@ -1,5 +1,5 @@
-import { MINUTE } from "../core/duration.ts";
-import { decodeVersioned, type Format, type Versioned } from "../core/format.ts";
+import { decodeVersioned, type Format, type Versioned } from "../lease/format.ts";
+import { MINUTE } from "../options/duration.ts";
 
 // All times here are epoch milliseconds on the store's clock.
 

@@ -1,5 +1,5 @@
-import { StoreError } from "../core/errors.ts";
-import type { Host } from "../core/host.ts";
+import type { Host } from "../lease/host.ts";
+import { StoreError } from "../options/errors.ts";
 import { type Busy, explainBusy, permitsDiffer } from "./busy.ts";
 import type { LockEnd } from "./events.ts";
 import { joinLine, type Turns } from "./line.ts";

@@ -1,5 +1,5 @@
-import { DAY, SECOND } from "../core/duration.ts";
-import { invalid } from "../core/errors.ts";
+import { DAY, SECOND } from "../options/duration.ts";
+import { invalid } from "../options/errors.ts";
 import type { Expression } from "./dialects.ts";
 import { dayMatcher, valuesOf } from "./fields.ts";
 

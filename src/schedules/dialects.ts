@@ -1,5 +1,5 @@
-import { invalid } from "../core/errors.ts";
-import type { CronDialect } from "../core/schedule.ts";
+import { invalid } from "../options/errors.ts";
+import type { CronDialect } from "../options/schedule.ts";
 
 export const FIELDS = ["second", "minute", "hour", "day-of-month", "month", "day-of-week", "year"] as const;
 

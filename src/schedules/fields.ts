@@ -1,5 +1,5 @@
 import { Cron, CronPattern } from "croner";
-import { invalid } from "../core/errors.ts";
+import { invalid } from "../options/errors.ts";
 import { type Expression, FIELDS, type Field } from "./dialects.ts";
 
 const MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER".split(" ");

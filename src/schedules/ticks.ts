@@ -1,6 +1,6 @@
-import { DAY, MINUTE, SECOND } from "../core/duration.ts";
-import { ConfigError, invalid } from "../core/errors.ts";
-import type { CronSchedule, StoredSchedule } from "../core/schedule.ts";
+import { DAY, MINUTE, SECOND } from "../options/duration.ts";
+import { ConfigError, invalid } from "../options/errors.ts";
+import type { CronSchedule, StoredSchedule } from "../options/schedule.ts";
 import { calendarOf } from "./calendar.ts";
 import { readExpression } from "./dialects.ts";
 import { inZone, parseTimeZone } from "./zone.ts";

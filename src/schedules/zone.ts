@@ -1,5 +1,5 @@
-import { DAY, MINUTE, SECOND } from "../core/duration.ts";
-import { invalid } from "../core/errors.ts";
+import { DAY, MINUTE, SECOND } from "../options/duration.ts";
+import { invalid } from "../options/errors.ts";
 import type { Calendar, Seek } from "./calendar.ts";
 
 /** Gives the zone's usual spelling. */

@@ -1,5 +1,5 @@
-import { ConfigError } from "../core/errors.ts";
-import { SHARED_KEY_PREFIX, type Store } from "../core/store.ts";
+import { SHARED_KEY_PREFIX, type Store } from "../lease/store.ts";
+import { ConfigError } from "../options/errors.ts";
 import { type RedisCommands, redisRows } from "./redis-rows.ts";
 
 /** A client or a cluster client, from `ioredis` or `redis`. */

@@ -1,5 +1,5 @@
-import { ConfigError } from "../core/errors.ts";
-import type { Store } from "../core/store.ts";
+import type { Store } from "../lease/store.ts";
+import { ConfigError } from "../options/errors.ts";
 import { redisRows } from "./redis-rows.ts";
 
 /** The part of `Redis` that is used, from `@upstash/redis` or `@upstash/redis/cloudflare`. */

@@ -1,10 +1,10 @@
-import { type Duration, MINUTE, parsePositiveDuration } from "../core/duration.ts";
-import { hostOf, systemHost } from "../core/host.ts";
-import { label } from "../core/keys.ts";
-import { parseStore } from "../core/options.ts";
-import { parseOptions } from "../core/parse-options.ts";
-import type { Store } from "../core/store.ts";
-import { parseTick, type Tick, toIso } from "../core/tick.ts";
+import { hostOf, systemHost } from "../lease/host.ts";
+import { parseStore } from "../lease/options.ts";
+import type { Store } from "../lease/store.ts";
+import { type Duration, MINUTE, parsePositiveDuration } from "../options/duration.ts";
+import { label } from "../options/names.ts";
+import { parseOptions } from "../options/parse-options.ts";
+import { parseTick, type Tick, toIso } from "../options/tick.ts";
 
 /** The envelope that EventBridge sends when a schedule has no custom input. */
 export interface ScheduledEvent<Detail> {

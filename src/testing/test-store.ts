@@ -1,7 +1,7 @@
-import { type Duration, parseDuration } from "../core/duration.ts";
-import { oneOf, parseOptions } from "../core/parse-options.ts";
-import type { Store } from "../core/store.ts";
-import { parseTick, type Tick } from "../core/tick.ts";
+import type { Store } from "../lease/store.ts";
+import { type Duration, parseDuration } from "../options/duration.ts";
+import { oneOf, parseOptions } from "../options/parse-options.ts";
+import { parseTick, type Tick } from "../options/tick.ts";
 import { type Fault, fakeStore } from "./fake-store.ts";
 import { fakeTime } from "./fake-time.ts";
 

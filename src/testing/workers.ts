@@ -1,6 +1,6 @@
-import { parseOptions } from "../core/parse-options.ts";
-import { parseCron } from "../core/schedule.ts";
-import { parseTick, type Tick } from "../core/tick.ts";
+import { parseOptions } from "../options/parse-options.ts";
+import { parseCron } from "../options/schedule.ts";
+import { parseTick, type Tick } from "../options/tick.ts";
 
 // No type here names one of Cloudflare's globals, which a Lambda's project does not have.
 

@@ -1,12 +1,12 @@
-import { MINUTE } from "../core/duration.ts";
-import { ConfigError, StoreError } from "../core/errors.ts";
-import type { GuardEvent } from "../core/events.ts";
-import { execute, type Invocation } from "../core/execute.ts";
-import { parseKey, parseName } from "../core/keys.ts";
-import { GUARD_OPTIONS, type GuardOptions, type JobOptions } from "../core/options.ts";
-import type { Outcome, Skipped } from "../core/outcome.ts";
-import { parseBoolean } from "../core/parse-options.ts";
-import type { Job } from "../core/run.ts";
+import type { GuardEvent } from "../jobs/events.ts";
+import { execute, type Invocation } from "../jobs/execute.ts";
+import { GUARD_OPTIONS, type GuardOptions, type JobOptions } from "../jobs/options.ts";
+import type { Outcome, Skipped } from "../jobs/outcome.ts";
+import type { Job } from "../jobs/run.ts";
+import { MINUTE } from "../options/duration.ts";
+import { ConfigError, StoreError } from "../options/errors.ts";
+import { parseKey, parseName } from "../options/names.ts";
+import { parseBoolean } from "../options/parse-options.ts";
 
 /** Triggers take the guard's options and the job's in one object, and find the tick themselves. */
 export interface TriggerOptions<Context extends unknown[] = []>

@@ -1,6 +1,7 @@
-import { createEmitter, LISTENER_TIMEOUT_MS, type Listener } from "../core/events.ts";
-import type { Host } from "../core/host.ts";
-import { parseFunction } from "../core/parse-options.ts";
+import type { Listener } from "../jobs/events.ts";
+import { createEmitter, LISTENER_TIMEOUT_MS } from "../lease/events.ts";
+import type { Host } from "../lease/host.ts";
+import { parseFunction } from "../options/parse-options.ts";
 
 /** For a trigger that has no platform to throw to. */
 export interface ErrorOptions {

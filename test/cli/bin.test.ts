@@ -5,11 +5,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createAdmin } from "tickguard/admin";
 import { afterAll, expect, onTestFinished, test } from "vitest";
+import { listen } from "../../harness/loopback.ts";
+import { findPostgres, startPostgres } from "../../harness/servers/postgres.ts";
+import { findRedis, startRedis } from "../../harness/servers/redis.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { root } from "../docs/pages.ts";
-import { listen } from "../support/loopback.ts";
-import { findPostgres, startPostgres } from "../support/postgres.ts";
-import { findRedis, startRedis } from "../support/redis.ts";
 import { onCall } from "./terminal.ts";
 
 // The build, in an app that has the second choice of each client and no other.

@@ -2,9 +2,9 @@ import { createServer } from "node:http";
 import { createGuard, memoryStore } from "tickguard";
 import { createAdmin } from "tickguard/admin";
 import { expect, onTestFinished, test } from "vitest";
-import { COMMANDS } from "../../src/ops/cli/commands/index.ts";
-import { listen } from "../support/loopback.ts";
-import { startWorker } from "../support/workerd.ts";
+import { listen } from "../../harness/loopback.ts";
+import { startWorker } from "../../harness/servers/workerd.ts";
+import { COMMANDS } from "../../src/cli/commands/index.ts";
 import { keysIn, onCall, resultsOf, TOKEN, terminal, wordsOf } from "./terminal.ts";
 
 /** Puts a server of the test's own in place of HOST, and checks that nothing connects to it. */

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { parseCommandLine } from "../../src/ops/cli/command-line.ts";
-import { COMMANDS } from "../../src/ops/cli/commands/index.ts";
-import { FLAGS } from "../../src/ops/cli/flags.ts";
-import { HEALTHS } from "../../src/ops/health.ts";
+import { HEALTHS } from "../../src/admin/health.ts";
+import { parseCommandLine } from "../../src/cli/command-line.ts";
+import { COMMANDS } from "../../src/cli/commands/index.ts";
+import { FLAGS } from "../../src/cli/flags.ts";
 import { read } from "../docs/pages.ts";
 import { onCall, wordsOf } from "./terminal.ts";
 
@@ -28,8 +28,8 @@ test("the runbook covers every health, skip reason and refusal", () => {
       .split(";")[0]
       .match(/(?<=")[\w-]+(?=")/g);
   const reasons = [
-    ...reasonsIn("src/core/outcome.ts", "SkipReason"),
-    ...reasonsIn("src/ops/refused.ts", "RefusalReason"),
+    ...reasonsIn("src/jobs/outcome.ts", "SkipReason"),
+    ...reasonsIn("src/admin/refused.ts", "RefusalReason"),
   ];
   expect([...HEALTHS, ...reasons].filter((word) => !runbook.includes(`\`${word}\``))).toEqual([]);
 });

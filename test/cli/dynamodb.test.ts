@@ -1,8 +1,8 @@
 import { PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { dynamoDbStore } from "tickguard/dynamodb";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
-import { DUMMY_CREDENTIALS, startDynamoDb } from "../support/dynamodb.ts";
-import { startFaultProxy } from "../support/fault-proxy.ts";
+import { startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
+import { DUMMY_CREDENTIALS, startDynamoDb } from "../../harness/servers/dynamodb.ts";
 import { ALL_PASSED, keysIn, operates, resultsOf, terminal } from "./terminal.ts";
 
 vi.stubEnv("AWS_PROFILE", undefined);

@@ -15,12 +15,12 @@ import { redisStore } from "tickguard/redis";
 import { upstashStore } from "tickguard/upstash";
 import { zooKeeperStore } from "tickguard/zookeeper";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { freePort } from "../support/loopback.ts";
-import { findMySql, startMySql } from "../support/mysql.ts";
-import { findPostgres, startPostgres } from "../support/postgres.ts";
-import { findRedis, startRedis } from "../support/redis.ts";
-import { startUpstash } from "../support/upstash-bridge.ts";
-import { findZooKeeper, startZooKeeper } from "../support/zookeeper.ts";
+import { freePort } from "../../harness/loopback.ts";
+import { findMySql, startMySql } from "../../harness/servers/mysql.ts";
+import { findPostgres, startPostgres } from "../../harness/servers/postgres.ts";
+import { findRedis, startRedis } from "../../harness/servers/redis.ts";
+import { startUpstash } from "../../harness/servers/upstash-bridge.ts";
+import { findZooKeeper, startZooKeeper } from "../../harness/servers/zookeeper.ts";
 import { operates, resultsOf, terminal } from "./terminal.ts";
 
 async function started(starting) {

@@ -2,9 +2,9 @@ import { createGuard } from "tickguard";
 import { adminHandler } from "tickguard/admin";
 import { createLocks } from "tickguard/locks";
 import { expect, onTestFinished } from "vitest";
-import { main } from "../../src/ops/cli/main.ts";
-import { nightShift } from "../support/night-shift.ts";
-import { serveHandler } from "../support/serve.ts";
+import { nightShift } from "../../harness/night-shift.ts";
+import { serveHandler } from "../../harness/serve.ts";
+import { main } from "../../src/cli/main.ts";
 
 export const TOKEN = "the-admin-token";
 

@@ -1,7 +1,7 @@
 import { ConfigError, createGuard, memoryStore } from "tickguard";
 import { describe, expect, test } from "vitest";
-import { OUTAGE } from "../support/fake-store.ts";
-import { NOON } from "../support/fake-time.ts";
+import { OUTAGE } from "../../harness/fake-store.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { DAY, failing, MINUTE, world } from "../support/world.ts";
 
 async function refusal(options) {

@@ -1,7 +1,7 @@
 import { createGuard, LeaseLostError, memoryStore, StoreError } from "tickguard";
 import { describe, expect, test } from "vitest";
-import { OUTAGE } from "../support/fake-store.ts";
-import { NOON } from "../support/fake-time.ts";
+import { OUTAGE } from "../../harness/fake-store.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { failing, HOUR, MINUTE, never, SECOND, world } from "../support/world.ts";
 
 describe("a lease", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { NOON } from "../support/fake-time.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { failing, MINUTE, never, SECOND, world } from "../support/world.ts";
 
 test("the first reason that matches wins", async () => {

@@ -1,8 +1,8 @@
 import { inspect } from "node:util";
 import { LeaseLostError, StoreError } from "tickguard";
 import { describe, expect, test, vi } from "vitest";
-import { OUTAGE } from "../support/fake-store.ts";
-import { NOON } from "../support/fake-time.ts";
+import { OUTAGE } from "../../harness/fake-store.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { DAY, failing, MINUTE, never, SECOND, world } from "../support/world.ts";
 
 describe("one fault", () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { NOON } from "../support/fake-time.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { DAY, HOUR, MINUTE, ROW_KEY, SECOND, world } from "../support/world.ts";
 
 // Rows like this one are in users' stores. It must open for ever: add fixtures, and never edit this one.

@@ -45,7 +45,7 @@ test("a snippet with a misspelt option or a private import is noticed", () => {
     createGuard({ store: memoryStore(), lockAtLestFor: 1 });`;
   const errors = typeErrors([
     { source: "misspelt", code: misspelt },
-    { source: "private", code: 'export * from "tickguard/dist/core/rules.js";' },
+    { source: "private", code: 'export * from "tickguard/dist/lease/rules.js";' },
   ]);
   expect(errors).toMatch(/^misspelt .*lockAtLestFor/m);
   expect(errors).toMatch(/^private .*Cannot find module/m);

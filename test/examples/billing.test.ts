@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { build } from "esbuild";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { DUMMY_CREDENTIALS, startDynamoDb } from "../support/dynamodb.ts";
-import { quietEnv } from "../support/quiet-env.ts";
+import { quietEnv } from "../../harness/quiet-env.ts";
+import { DUMMY_CREDENTIALS, startDynamoDb } from "../../harness/servers/dynamodb.ts";
 
 const folder = await mkdtemp(join(tmpdir(), "tickguard-billing-"));
 const dynamoDb = await startDynamoDb();

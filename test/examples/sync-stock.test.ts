@@ -2,8 +2,8 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createTestHarness } from "wrangler";
-import { listen } from "../support/loopback.ts";
-import { quietEnv } from "../support/quiet-env.ts";
+import { listen } from "../../harness/loopback.ts";
+import { quietEnv } from "../../harness/quiet-env.ts";
 
 Object.assign(process.env, quietEnv);
 

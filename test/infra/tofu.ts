@@ -3,8 +3,8 @@ import { existsSync, globSync } from "node:fs";
 import { cp, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { findProgram } from "../support/programs.ts";
-import { quietEnv } from "../support/quiet-env.ts";
+import { quietEnv } from "../../harness/quiet-env.ts";
+import { findProgram } from "../../harness/servers/programs.ts";
 
 const root = join(import.meta.dirname, "../..");
 const PROVIDER_VERSION = "6.46.0";

@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { ScanCommand } from "@aws-sdk/client-dynamodb";
 import { afterAll, expect, test } from "vitest";
+import { startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
+import { quietEnv } from "../../harness/quiet-env.ts";
+import { DUMMY_CREDENTIALS, startDynamoDb } from "../../harness/servers/dynamodb.ts";
 import cdkJson from "../../infra/cdk/cdk.json" with { type: "json" };
 import { STATE_ATTRIBUTE } from "../../src/stores/dynamodb/layout.ts";
-import { DUMMY_CREDENTIALS, startDynamoDb } from "../support/dynamodb.ts";
-import { startFaultProxy } from "../support/fault-proxy.ts";
-import { quietEnv } from "../support/quiet-env.ts";
 import { arnOf, one, statementsOf } from "./template.ts";
 
 const out = await mkdtemp(join(tmpdir(), "tickguard-cdk-"));

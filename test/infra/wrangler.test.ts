@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { createTestHarness } from "wrangler";
-import { quietEnv } from "../support/quiet-env.ts";
+import { quietEnv } from "../../harness/quiet-env.ts";
 
 const root = join(import.meta.dirname, "../..");
 const home = await mkdtemp(join(tmpdir(), "tickguard-wrangler-"));

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import pg from "pg";
 import { createTableSql } from "tickguard/drizzle/pg";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { startDynamoDb } from "../support/dynamodb.ts";
-import { findPostgres, startPostgres } from "../support/postgres.ts";
-import { findRedis, startRedis } from "../support/redis.ts";
+import { startDynamoDb } from "../../harness/servers/dynamodb.ts";
+import { findPostgres, startPostgres } from "../../harness/servers/postgres.ts";
+import { findRedis, startRedis } from "../../harness/servers/redis.ts";
 import { rising, times } from "./support.ts";
 
 async function dynamoDb() {

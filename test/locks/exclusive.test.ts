@@ -1,9 +1,9 @@
 import { ConfigError, LeaseLostError, StoreError } from "tickguard";
 import { createLocks, LockTimeoutError } from "tickguard/locks";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { OUTAGE } from "../../harness/fake-store.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { describeLock, forceLockFree } from "../../src/locks/operate.ts";
-import { OUTAGE } from "../support/fake-store.ts";
-import { NOON } from "../support/fake-time.ts";
 import { HOUR, MINUTE, never, SECOND } from "../support/world.ts";
 import { KEY, lockWorld, rising } from "./support.ts";
 

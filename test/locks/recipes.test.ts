@@ -7,10 +7,10 @@ import { LeaseLostError } from "tickguard";
 import { createLocks } from "tickguard/locks";
 import { redisStore } from "tickguard/redis";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { findPostgres, startPostgres } from "../../harness/servers/postgres.ts";
+import { findRedis, startRedis } from "../../harness/servers/redis.ts";
 import { forceLockFree } from "../../src/locks/operate.ts";
 import { read, root, tokensOf } from "../docs/pages.ts";
-import { findPostgres, startPostgres } from "../support/postgres.ts";
-import { findRedis, startRedis } from "../support/redis.ts";
 import { times } from "./support.ts";
 
 /** What the page's own code blocks export. */

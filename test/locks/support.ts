@@ -1,8 +1,8 @@
 import { createLocks } from "tickguard/locks";
 import { expect, onTestFinished } from "vitest";
-import { HOST } from "../../src/core/host.ts";
-import { fakeStore } from "../support/fake-store.ts";
-import { fakeTime, NOON } from "../support/fake-time.ts";
+import { fakeStore } from "../../harness/fake-store.ts";
+import { fakeTime, NOON } from "../../harness/fake-time.ts";
+import { HOST } from "../../src/lease/host.ts";
 
 export const KEY = "default/lock/a";
 

@@ -1,7 +1,7 @@
 import { ConfigError, StoreError } from "tickguard";
 import { createLocks, LockTimeoutError } from "tickguard/locks";
 import { describe, expect, test } from "vitest";
-import { OUTAGE } from "../support/fake-store.ts";
+import { OUTAGE } from "../../harness/fake-store.ts";
 import { HOUR, MINUTE, never, SECOND } from "../support/world.ts";
 import { KEY, lockWorld, rising, times } from "./support.ts";
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { type RunningWorker, startWorker } from "../support/workerd.ts";
+import { type RunningWorker, startWorker } from "../../harness/servers/workerd.ts";
 import { times } from "./support.ts";
 
 let worker: RunningWorker;

@@ -4,7 +4,7 @@ import { guardRequest } from "tickguard/http";
 import { runOnSchedule } from "tickguard/node";
 import { testStore } from "tickguard/testing";
 import { expect, test } from "vitest";
-import { NOON } from "../support/fake-time.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { logLines } from "../support/log-lines.ts";
 import { failing, HOUR, MINUTE, SECOND, world } from "../support/world.ts";
 import { platforms } from "./platforms.ts";

@@ -1,9 +1,9 @@
 import { ConfigError, createGuard, memoryStore, StoreError } from "tickguard";
 import { catchUp } from "tickguard/catch-up";
 import { expect, test, vi } from "vitest";
-import { execute } from "../../src/core/execute.ts";
-import { OUTAGE } from "../support/fake-store.ts";
-import { NOON } from "../support/fake-time.ts";
+import { OUTAGE } from "../../harness/fake-store.ts";
+import { NOON } from "../../harness/fake-time.ts";
+import { execute } from "../../src/jobs/execute.ts";
 import { DAY, failing, HOUR, MINUTE, never, SECOND, world } from "../support/world.ts";
 
 const hourOf = (date) => (date - NOON) / HOUR;

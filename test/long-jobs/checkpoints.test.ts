@@ -1,7 +1,7 @@
 import { ConfigError, LeaseLostError } from "tickguard";
 import { describe, expect, test, vi } from "vitest";
-import { OUTAGE } from "../support/fake-store.ts";
-import { NOON } from "../support/fake-time.ts";
+import { OUTAGE } from "../../harness/fake-store.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { DAY, failing, HOUR, MINUTE, never, SECOND, world } from "../support/world.ts";
 
 const noon = { tick: NOON };

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { createGuard, StoreError } from "tickguard";
 import { guardLambda } from "tickguard/lambda";
 import { expect, test } from "vitest";
+import { OUTAGE } from "../../harness/fake-store.ts";
+import { lambdaContext, ruleEvent } from "../../harness/lambda-fixtures.ts";
 import { writePageFiles } from "../docs/page-files.ts";
-import { OUTAGE } from "../support/fake-store.ts";
-import { lambdaContext, ruleEvent } from "../support/lambda-fixtures.ts";
 import { MINUTE, SECOND, world } from "../support/world.ts";
 
 const { fanOut } = await import(join(writePageFiles("docs/fan-out.md").folder, "fan-out.ts"));

@@ -1,7 +1,7 @@
 import { LeaseLostError, UnfinishedTickError } from "tickguard";
 import { testStore } from "tickguard/testing";
 import { describe, expect, test, vi } from "vitest";
-import { NOON } from "../support/fake-time.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { logLines } from "../support/log-lines.ts";
 import { failing, MINUTE, never } from "../support/world.ts";
 import { platforms } from "./platforms.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { NOON } from "../support/fake-time.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { DAY, failing, HOUR, MINUTE, never, SECOND } from "../support/world.ts";
 import { operated, tickAt } from "./operator.ts";
 

@@ -1,7 +1,7 @@
 import { createLocks } from "tickguard/locks";
 import { cloudWatchMetrics } from "tickguard/telemetry";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { NOON } from "../support/fake-time.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { SECOND, world } from "../support/world.ts";
 
 function stdout() {

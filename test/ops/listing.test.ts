@@ -1,8 +1,8 @@
 import { memoryStore } from "tickguard";
 import { createAdmin } from "tickguard/admin";
 import { expect, test } from "vitest";
+import { OUTAGE } from "../../harness/fake-store.ts";
 import { memoryStoreOn } from "../../src/stores/memory.ts";
-import { OUTAGE } from "../support/fake-store.ts";
 import { operated } from "./operator.ts";
 
 const ids = (statuses) => statuses.map(({ name, key }) => [name, key]);

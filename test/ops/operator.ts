@@ -1,5 +1,5 @@
 import { createAdmin } from "tickguard/admin";
-import { NOON } from "../support/fake-time.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { MINUTE, world } from "../support/world.ts";
 
 /** The tick this many minutes after noon. */

@@ -5,7 +5,7 @@ import { InMemorySpanExporter, SimpleSpanProcessor, TracerProvider } from "@open
 import { createLocks } from "tickguard/locks";
 import { openTelemetry } from "tickguard/otel";
 import { expect, onTestFinished, test } from "vitest";
-import { NOON } from "../support/fake-time.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { failing, MINUTE, SECOND, world } from "../support/world.ts";
 
 class Reader extends MetricReader {

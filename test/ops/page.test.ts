@@ -2,9 +2,9 @@ import type { Browser, Page } from "playwright-core";
 import { createGuard } from "tickguard";
 import { adminHandler, createAdmin } from "tickguard/admin";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { findChromium, launchChromium } from "../support/browser.ts";
-import { nightShift } from "../support/night-shift.ts";
-import { serveHandler } from "../support/serve.ts";
+import { findChromium, launchChromium } from "../../harness/browser.ts";
+import { nightShift } from "../../harness/night-shift.ts";
+import { serveHandler } from "../../harness/serve.ts";
 import { never } from "../support/world.ts";
 import { TOKEN } from "./site.ts";
 

@@ -2,9 +2,9 @@ import { createServer } from "node:http";
 import { ConfigError, createGuard, memoryStore } from "tickguard";
 import { pingMonitor } from "tickguard/telemetry";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { NOON } from "../support/fake-time.ts";
+import { NOON } from "../../harness/fake-time.ts";
+import { listen } from "../../harness/loopback.ts";
 import { logLines } from "../support/log-lines.ts";
-import { listen } from "../support/loopback.ts";
 import { failing, MINUTE, SECOND, world } from "../support/world.ts";
 
 async function monitor(answer = (response) => response.end("OK")) {

@@ -4,8 +4,8 @@ import { createGuard } from "tickguard";
 import { adminHandler, createAdmin } from "tickguard/admin";
 import { dynamoDbStore } from "tickguard/dynamodb";
 import { expect, onTestFinished, test } from "vitest";
-import { startDynamoDb } from "../support/dynamodb.ts";
-import { startWorker } from "../support/workerd.ts";
+import { startDynamoDb } from "../../harness/servers/dynamodb.ts";
+import { startWorker } from "../../harness/servers/workerd.ts";
 import { answer, BEARER, TOKEN } from "./site.ts";
 
 const SIGN_IN = new URLSearchParams({ action: "sign-in", token: TOKEN });

@@ -1,7 +1,7 @@
 import { createGuard, memoryStore } from "tickguard";
 import { describe, expect, test } from "vitest";
-import { OUTAGE } from "../support/fake-store.ts";
-import { NOON } from "../support/fake-time.ts";
+import { OUTAGE } from "../../harness/fake-store.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { failing, MINUTE, never } from "../support/world.ts";
 import { operated } from "./operator.ts";
 import { answer, BEARER, site } from "./site.ts";

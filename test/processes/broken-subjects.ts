@@ -1,5 +1,5 @@
-import { upstash } from "./backends.ts";
-import { deliverThrough, type Subject, tickguardOn } from "./subject.ts";
+import { upstash } from "../../harness/processes/backends.ts";
+import { deliverThrough, type Subject, tickguardOn } from "../../harness/processes/subject.ts";
 
 /** Writes over whatever it finds, so that every contender that read a free row wins. */
 export const blindWrites: Subject = {

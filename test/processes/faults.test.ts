@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { findRedis } from "../support/redis.ts";
-import { complaints, type Plan, planOf } from "./trial.ts";
-import { ourTrials, trialsIn } from "./trials.ts";
+import { complaints, type Plan, planOf } from "../../harness/processes/trial.ts";
+import { ourTrials, trialsIn } from "../../harness/processes/trials.ts";
+import { findRedis } from "../../harness/servers/redis.ts";
 
 const SHORT_PLAN: Plan = { ...planOf(12), contenders: 12, leaseMs: 1500 };
 // `npm run faults` takes every store.

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { judge, type RunRecord, type Verdict } from "./verdict.ts";
+import { judge, type RunRecord, type Verdict } from "../../harness/processes/verdict.ts";
 
 const LEASE_MS = 100;
 const CLEAN = { overlaps: 0, repeats: 0, lapsedOverlaps: 0, lapsedRepeats: 0, unnoticed: 0 };

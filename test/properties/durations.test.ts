@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { ConfigError } from "tickguard";
 import { expect, test } from "vitest";
-import { parseDuration } from "../../src/core/duration.ts";
+import { parseDuration } from "../../src/options/duration.ts";
 import { check } from "./check.ts";
 
 const MAX_MS = 36_500 * 86_400_000;

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { StoreError } from "tickguard";
 import { expect, test } from "vitest";
-import { acquire, release, renew, save } from "../../src/core/rules.ts";
-import { jobFormat, KEPT_RUNS } from "../../src/core/state.ts";
-import { exactly } from "../../src/core/store.ts";
-import { NOON } from "../support/fake-time.ts";
+import { NOON } from "../../harness/fake-time.ts";
+import { acquire, release, renew, save } from "../../src/jobs/rules.ts";
+import { jobFormat, KEPT_RUNS } from "../../src/jobs/state.ts";
+import { exactly } from "../../src/lease/store.ts";
 import { check } from "./check.ts";
 
 const decode = (text?: string) => jobFormat.decode(text, "default/job/job");

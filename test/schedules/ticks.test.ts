@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { ConfigError } from "../../src/core/errors.ts";
-import { parseScheduleShape } from "../../src/core/schedule.ts";
+import { ConfigError } from "../../src/options/errors.ts";
+import { parseScheduleShape } from "../../src/options/schedule.ts";
 import { ticksOf } from "../../src/schedules/ticks.ts";
 
 const read = (schedule) => ticksOf(parseScheduleShape(schedule, "schedule"));

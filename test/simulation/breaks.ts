@@ -21,10 +21,10 @@ export function applyBreak({ name, file, find, put }: Break, source: string): st
   );
 }
 
-const RULES = "core/rules.ts";
+const RULES = "jobs/rules.ts";
 const LOCK_RULES = "locks/rules.ts";
 const MAJORITY = "locks/majority.ts";
-const OPS_RULES = "ops/rules.ts";
+const OPS_RULES = "admin/rules.ts";
 
 export const BREAKS: Break[] = [
   {
@@ -50,7 +50,7 @@ export const BREAKS: Break[] = [
   },
   {
     name: "a swap that met a conflict counts as written",
-    file: "core/row.ts",
+    file: "lease/row.ts",
     find: "if (reply.row?.rev === row.rev)",
     put: "if (reply.row)",
     caughtBy: "no-overlap",
@@ -106,7 +106,7 @@ export const BREAKS: Break[] = [
   },
   {
     name: "assertHeld does not look at the holder",
-    file: "core/holding.ts",
+    file: "jobs/holding.ts",
     find: "heldUntil(state, call) > latestAt()",
     put: "true",
     caughtBy: "replaced-holder",
@@ -120,63 +120,63 @@ export const BREAKS: Break[] = [
   },
   {
     name: "the deadline is counted from the reply",
-    file: "core/row.ts",
+    file: "lease/row.ts",
     find: "reply.time.latest - sentAt",
     put: "reply.time.latest - host.now()",
     caughtBy: "signal-first",
   },
   {
     name: "a failed renewal puts off the abort",
-    file: "core/keeper.ts",
+    file: "lease/keeper.ts",
     find: 'emit({ type: "store-error", operation: "renew"',
     put: 'expiresAt += heartbeat; emit({ type: "store-error", operation: "renew"',
     caughtBy: "signal-first",
   },
   {
     name: "an outage is reported as a skip",
-    file: "core/execute.ts",
+    file: "jobs/execute.ts",
     find: 'if (invocation.onStoreError !== "run"',
     put: 'if (error) return { reason: "running", state: { runs: [] } }; if (invocation.onStoreError !== "run"',
     caughtBy: "outage-is-no-skip",
   },
   {
     name: "a silent request is not resent",
-    file: "core/store-call.ts",
+    file: "lease/store-call.ts",
     find: "resendAfter(silenceMs);",
     put: "",
     caughtBy: "outage-is-no-skip",
   },
   {
     name: "each round trip gets a whole storeTimeout",
-    file: "core/store-call.ts",
+    file: "lease/store-call.ts",
     find: "startedAt + timeoutMs - host.now()",
     put: "timeoutMs",
     caughtBy: "outage-is-no-skip",
   },
   {
     name: "the caller's clock is used",
-    file: "core/row.ts",
+    file: "lease/row.ts",
     find: "rule(format.decode(reply.row?.state, key), time)",
     put: "rule(format.decode(reply.row?.state, key), { earliest: host.wallNow(), latest: host.wallNow() })",
     caughtBy: "store-clock",
   },
   {
     name: "a failed release replaces the result",
-    file: "core/holding.ts",
+    file: "jobs/holding.ts",
     find: 'emit({ type: "store-error", operation: "release", error: error as StoreError });',
     put: "throw error;",
     caughtBy: "own-result",
   },
   {
     name: "a listener's error gets out",
-    file: "core/events.ts",
+    file: "lease/events.ts",
     find: ".catch(() => {})",
     put: "",
     caughtBy: "no-stray-rejection",
   },
   {
     name: "the abort timer is left running",
-    file: "core/keeper.ts",
+    file: "lease/keeper.ts",
     find: "clearAbort?.();\n    clearBeat?.();",
     put: "clearBeat?.();",
     caughtBy: "nothing-left",
@@ -225,19 +225,19 @@ export const BREAKS: Break[] = [
   },
   {
     name: "saves do not take turns",
-    file: "core/holding.ts",
+    file: "jobs/holding.ts",
     find: "saving ? saving.then(write, write) : write()",
     put: "write()",
     caughtBy: "checkpoint-kept",
   },
   {
     name: "a leg is recorded as a success",
-    file: "core/perform.ts",
+    file: "jobs/perform.ts",
     find: '"continued" : "succeeded"',
     put: '"succeeded" : "succeeded"',
     caughtBy: "last-leg-succeeds",
   },
-  { name: "legs are not counted", file: "core/perform.ts", find: "legs: legs + 1", put: "legs", caughtBy: "leg-limit" },
+  { name: "legs are not counted", file: "jobs/perform.ts", find: "legs: legs + 1", put: "legs", caughtBy: "leg-limit" },
   {
     name: "a tick gets one attempt too few",
     file: RULES,
@@ -506,28 +506,28 @@ export const BREAKS: Break[] = [
   },
   {
     name: "catch-up passes over a failed tick",
-    file: "catch-up/owed.ts",
+    file: "jobs/catch-up/owed.ts",
     find: "if (started > settled && !hasSucceeded(state, started)) return started;",
     put: "",
     caughtBy: "none-passed-over",
   },
   {
     name: "catch-up drops a spent tick in silence",
-    file: "catch-up/run-owed.ts",
+    file: "jobs/catch-up/run-owed.ts",
     find: 'if (outcome.reason === "exhausted") warnOfDrop',
     put: "if (false) warnOfDrop",
     caughtBy: "none-passed-over",
   },
   {
     name: "catch-up counts a rate one tick short",
-    file: "catch-up/owed.ts",
+    file: "jobs/catch-up/owed.ts",
     find: "slackMs: periodMs / 2",
     put: "slackMs: periodMs",
     caughtBy: "none-passed-over",
   },
   {
     name: "catch-up never gets past a spent tick",
-    file: "catch-up/run-owed.ts",
+    file: "jobs/catch-up/run-owed.ts",
     find: "        settled = tick;",
     put: "        return outcome;",
     caughtBy: "catches-up",

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
-import { oneOf, parseCount } from "../../src/core/parse-options.ts";
+import { oneOf, parseCount } from "../../src/options/parse-options.ts";
 import { simulate } from "./simulate.ts";
 import { createBatch, runInThread } from "./threads.ts";
 import { WORKLOADS } from "./workloads.ts";

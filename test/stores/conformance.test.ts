@@ -4,10 +4,10 @@ import { memoryStore } from "tickguard";
 import { dynamoDbStore } from "tickguard/dynamodb";
 import { upstashStore } from "tickguard/upstash";
 import { afterAll, beforeAll, describe } from "vitest";
-import { type DynamoDbServer, startDynamoDb } from "../support/dynamodb.ts";
-import { type FaultProxy, startFaultProxy } from "../support/fault-proxy.ts";
-import { findRedis } from "../support/redis.ts";
-import { startUpstash, type UpstashServer } from "../support/upstash-bridge.ts";
+import { type FaultProxy, startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
+import { type DynamoDbServer, startDynamoDb } from "../../harness/servers/dynamodb.ts";
+import { findRedis } from "../../harness/servers/redis.ts";
+import { startUpstash, type UpstashServer } from "../../harness/servers/upstash-bridge.ts";
 import { conforms } from "./conforms.ts";
 import { SHARED_TABLE, sharedTableDefinition } from "./shared-table.ts";
 

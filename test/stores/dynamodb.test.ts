@@ -3,8 +3,8 @@ import { type DynamoDBClient, GetItemCommand, PutItemCommand, ScanCommand } from
 import { ConfigError, createGuard } from "tickguard";
 import { dynamoDbStore, timeToLiveDefinition } from "tickguard/dynamodb";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { type DynamoDbServer, startDynamoDb } from "../support/dynamodb.ts";
-import { startFaultProxy } from "../support/fault-proxy.ts";
+import { startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
+import { type DynamoDbServer, startDynamoDb } from "../../harness/servers/dynamodb.ts";
 import { SHARED_TABLE, sharedTableDefinition } from "./shared-table.ts";
 
 let server: DynamoDbServer;

@@ -3,8 +3,8 @@ import { drizzle } from "drizzle-orm/mysql2";
 import { createPool, format, type Pool } from "mysql2/promise";
 import * as module from "tickguard/drizzle/mysql";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { findMySql, startMySql } from "../support/mysql.ts";
-import type { Server } from "../support/server.ts";
+import { findMySql, startMySql } from "../../harness/servers/mysql.ts";
+import type { Server } from "../../harness/servers/server.ts";
 import { behavesOverTcp, failureOf, patientGuard } from "./over-tcp.ts";
 import { behavesAsSql, expectRefusal, expectSameOnEachConnection } from "./sql.ts";
 

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { createGuard, StoreError } from "tickguard";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { freePort, LOOPBACK } from "../support/loopback.ts";
+import { freePort, LOOPBACK } from "../../harness/loopback.ts";
+import { startTcpProxy } from "../../harness/proxies/tcp-proxy.ts";
 import { RACE_ROUNDS } from "../support/race-rounds.ts";
-import { startTcpProxy } from "../support/tcp-proxy.ts";
 import { conforms, inTurn } from "./conforms.ts";
 
 export const tick = new Date("2026-01-05T12:00:00Z");

@@ -5,8 +5,8 @@ import pg from "pg";
 import postgres from "postgres";
 import * as module from "tickguard/drizzle/pg";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { findPostgres, startPostgres } from "../support/postgres.ts";
-import type { Server } from "../support/server.ts";
+import { findPostgres, startPostgres } from "../../harness/servers/postgres.ts";
+import type { Server } from "../../harness/servers/server.ts";
 import { behavesOverTcp, failureOf, patientGuard } from "./over-tcp.ts";
 import { behavesAsSql, expectRefusal, expectSameOnEachConnection } from "./sql.ts";
 

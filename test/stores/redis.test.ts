@@ -5,9 +5,9 @@ import { createClient, createCluster, RESP_TYPES } from "redis";
 import { ConfigError } from "tickguard";
 import { redisStore } from "tickguard/redis";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { freePort } from "../support/loopback.ts";
-import { findRedis, type RedisServer, startRedis } from "../support/redis.ts";
-import { startTcpProxy } from "../support/tcp-proxy.ts";
+import { freePort } from "../../harness/loopback.ts";
+import { startTcpProxy } from "../../harness/proxies/tcp-proxy.ts";
+import { findRedis, type RedisServer, startRedis } from "../../harness/servers/redis.ts";
 import { conforms, listKeys } from "./conforms.ts";
 import { behavesOverTcp, failureOf, patientGuard, tick } from "./over-tcp.ts";
 

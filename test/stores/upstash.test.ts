@@ -4,9 +4,9 @@ import { ConfigError, createGuard } from "tickguard";
 import { guardLambda } from "tickguard/lambda";
 import { upstashStore } from "tickguard/upstash";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { startFaultProxy } from "../support/fault-proxy.ts";
-import { findRedis } from "../support/redis.ts";
-import { startUpstash, type UpstashServer } from "../support/upstash-bridge.ts";
+import { startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
+import { findRedis } from "../../harness/servers/redis.ts";
+import { startUpstash, type UpstashServer } from "../../harness/servers/upstash-bridge.ts";
 
 test("a URL in place of a client is refused at once", () => {
   expect(() => upstashStore("https://example.upstash.io")).toThrow(ConfigError);

@@ -4,12 +4,12 @@ import { dynamoDbStore } from "tickguard/dynamodb";
 import { guardLambda } from "tickguard/lambda";
 import { upstashStore } from "tickguard/upstash";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
-import { startDynamoDb } from "../support/dynamodb.ts";
-import { type FaultProxy, startFaultProxy } from "../support/fault-proxy.ts";
-import type { Listening } from "../support/loopback.ts";
+import type { Listening } from "../../harness/loopback.ts";
+import { type FaultProxy, startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
+import { startDynamoDb } from "../../harness/servers/dynamodb.ts";
+import { findRedis } from "../../harness/servers/redis.ts";
+import { startUpstash } from "../../harness/servers/upstash-bridge.ts";
 import { RACE_ROUNDS } from "../support/race-rounds.ts";
-import { findRedis } from "../support/redis.ts";
-import { startUpstash } from "../support/upstash-bridge.ts";
 
 const dynamoDb = {
   async start() {

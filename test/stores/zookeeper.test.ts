@@ -4,9 +4,9 @@ import zookeeper from "node-zookeeper-client";
 import { ConfigError } from "tickguard";
 import { zooKeeperStore } from "tickguard/zookeeper";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import type { Server } from "../support/server.ts";
-import { startTcpProxy } from "../support/tcp-proxy.ts";
-import { findZooKeeper, startZooKeeper } from "../support/zookeeper.ts";
+import { startTcpProxy } from "../../harness/proxies/tcp-proxy.ts";
+import type { Server } from "../../harness/servers/server.ts";
+import { findZooKeeper, startZooKeeper } from "../../harness/servers/zookeeper.ts";
 import { listKeys } from "./conforms.ts";
 import { behavesOverTcp, failureOf, patientGuard, tick } from "./over-tcp.ts";
 

@@ -1,6 +1,6 @@
 import type { GuardOptions, Job } from "tickguard";
 import { guardLambda, type LambdaContext } from "tickguard/lambda";
-import { lambdaContext, ruleEvent } from "./lambda-fixtures.ts";
+import { lambdaContext, ruleEvent } from "../../harness/lambda-fixtures.ts";
 import { logLines } from "./log-lines.ts";
 import { type CallOptions, MINUTE, type Work, world } from "./world.ts";
 

@@ -1,8 +1,8 @@
 import { createGuard, type GuardEvent, type GuardOptions, type Job, type JobOptions, type Run } from "tickguard";
 import { expect, onTestFinished } from "vitest";
-import { jobFormat } from "../../src/core/state.ts";
-import { type FakeProcess, type Fault, fakeStore } from "./fake-store.ts";
-import { fakeTime, NOON } from "./fake-time.ts";
+import { type FakeProcess, type Fault, fakeStore } from "../../harness/fake-store.ts";
+import { fakeTime, NOON } from "../../harness/fake-time.ts";
+import { jobFormat } from "../../src/jobs/state.ts";
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;

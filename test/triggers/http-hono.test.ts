@@ -5,7 +5,7 @@ import { Hono } from "hono";
 import { memoryStore } from "tickguard";
 import { guardRequest } from "tickguard/http";
 import { expect, onTestFinished, test } from "vitest";
-import { listen } from "../support/loopback.ts";
+import { listen } from "../../harness/loopback.ts";
 
 async function serve(app) {
   const { url, stop } = await listen(createAdaptorServer(app));

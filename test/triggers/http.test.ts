@@ -2,7 +2,7 @@ import { ConfigError, memoryStore } from "tickguard";
 import { guardRequest } from "tickguard/http";
 import { Response as UndiciResponse } from "undici";
 import { describe, expect, test } from "vitest";
-import { OUTAGE } from "../support/fake-store.ts";
+import { OUTAGE } from "../../harness/fake-store.ts";
 import { logLines } from "../support/log-lines.ts";
 import { failing, MINUTE, world } from "../support/world.ts";
 

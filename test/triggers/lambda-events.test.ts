@@ -1,8 +1,8 @@
 import { ConfigError, memoryStore } from "tickguard";
 import { guardLambda } from "tickguard/lambda";
 import { describe, expect, test } from "vitest";
-import { NOON } from "../support/fake-time.ts";
-import { lambdaContext, ruleEvent } from "../support/lambda-fixtures.ts";
+import { NOON } from "../../harness/fake-time.ts";
+import { lambdaContext, ruleEvent } from "../../harness/lambda-fixtures.ts";
 import { lambdaWorld } from "../support/lambda-world.ts";
 import { failing, MINUTE, SECOND } from "../support/world.ts";
 

@@ -1,7 +1,7 @@
 import { StoreError, UnfinishedTickError } from "tickguard";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { NOON } from "../support/fake-time.ts";
-import { ruleEvent } from "../support/lambda-fixtures.ts";
+import { NOON } from "../../harness/fake-time.ts";
+import { ruleEvent } from "../../harness/lambda-fixtures.ts";
 import { lambdaWorld } from "../support/lambda-world.ts";
 import { failing, HOUR, MINUTE, never, SECOND } from "../support/world.ts";
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { OUTAGE } from "../support/fake-store.ts";
-import { NOON } from "../support/fake-time.ts";
-import { ruleEvent } from "../support/lambda-fixtures.ts";
+import { OUTAGE } from "../../harness/fake-store.ts";
+import { NOON } from "../../harness/fake-time.ts";
+import { ruleEvent } from "../../harness/lambda-fixtures.ts";
 import { lambdaWorld } from "../support/lambda-world.ts";
 import { DAY, failing, MINUTE } from "../support/world.ts";
 

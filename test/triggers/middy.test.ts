@@ -2,9 +2,9 @@ import middy from "@middy/core";
 import { ConfigError, memoryStore, StoreError, UnfinishedTickError } from "tickguard";
 import { guardMiddleware } from "tickguard/middy";
 import { describe, expect, test, vi } from "vitest";
-import { OUTAGE } from "../support/fake-store.ts";
-import { NOON } from "../support/fake-time.ts";
-import { lambdaContext, ruleEvent } from "../support/lambda-fixtures.ts";
+import { OUTAGE } from "../../harness/fake-store.ts";
+import { NOON } from "../../harness/fake-time.ts";
+import { lambdaContext, ruleEvent } from "../../harness/lambda-fixtures.ts";
 import { lambdaWorld } from "../support/lambda-world.ts";
 import { failing, MINUTE, ROW_KEY, world } from "../support/world.ts";
 

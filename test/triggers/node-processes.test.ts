@@ -2,8 +2,8 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { findRedis } from "../support/redis.ts";
-import { startUpstash } from "../support/upstash-bridge.ts";
+import { findRedis } from "../../harness/servers/redis.ts";
+import { startUpstash } from "../../harness/servers/upstash-bridge.ts";
 
 const until = (condition) => vi.waitUntil(condition, { timeout: 25_000 });
 

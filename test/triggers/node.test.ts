@@ -1,9 +1,9 @@
 import { ConfigError, LeaseLostError, memoryStore } from "tickguard";
 import { runOnSchedule } from "tickguard/node";
 import { describe, expect, test } from "vitest";
-import { HOST } from "../../src/core/host.ts";
-import { OUTAGE } from "../support/fake-store.ts";
-import { NOON } from "../support/fake-time.ts";
+import { OUTAGE } from "../../harness/fake-store.ts";
+import { NOON } from "../../harness/fake-time.ts";
+import { HOST } from "../../src/lease/host.ts";
 import { logLines } from "../support/log-lines.ts";
 import { failing, HOUR, MINUTE, never, SECOND, world } from "../support/world.ts";
 

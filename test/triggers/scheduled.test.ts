@@ -1,7 +1,7 @@
 import { ConfigError, memoryStore } from "tickguard";
 import { guardScheduled, scheduledJobs } from "tickguard/workers";
 import { describe, expect, test, vi } from "vitest";
-import { NOON } from "../support/fake-time.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { logLines } from "../support/log-lines.ts";
 import { failing, HOUR, MINUTE, never, SECOND, world } from "../support/world.ts";
 

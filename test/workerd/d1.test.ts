@@ -1,6 +1,6 @@
 import { storeConformance } from "tickguard/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { type RunningWorker, startWorker } from "../support/workerd.ts";
+import { type RunningWorker, startWorker } from "../../harness/servers/workerd.ts";
 
 let worker: RunningWorker;
 beforeAll(async () => {

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { type RunningWorker, startWorker } from "../../harness/servers/workerd.ts";
 import { storeConformance } from "../../src/testing/conformance.ts";
-import { type RunningWorker, startWorker } from "../support/workerd.ts";
 
 let worker: RunningWorker;
 beforeAll(async () => {

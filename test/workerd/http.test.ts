@@ -1,7 +1,7 @@
 import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
-import { listen } from "../support/loopback.ts";
-import { startWorker } from "../support/workerd.ts";
+import { listen } from "../../harness/loopback.ts";
+import { startWorker } from "../../harness/servers/workerd.ts";
 
 test("on workerd with no Node compatibility, a route finds its tick in a zone, runs it once and pings a monitor", async () => {
   const pings = [];

@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import type { Listening } from "../../harness/loopback.ts";
+import { type FaultProxy, startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
+import { DUMMY_CREDENTIALS, startDynamoDb } from "../../harness/servers/dynamodb.ts";
+import { findRedis } from "../../harness/servers/redis.ts";
+import { startUpstash } from "../../harness/servers/upstash-bridge.ts";
+import { type RunningWorker, startWorker } from "../../harness/servers/workerd.ts";
 import { storeConformance } from "../../src/testing/conformance.ts";
-import { DUMMY_CREDENTIALS, startDynamoDb } from "../support/dynamodb.ts";
-import { type FaultProxy, startFaultProxy } from "../support/fault-proxy.ts";
-import type { Listening } from "../support/loopback.ts";
-import { findRedis } from "../support/redis.ts";
-import { startUpstash } from "../support/upstash-bridge.ts";
-import { type RunningWorker, startWorker } from "../support/workerd.ts";
 
 const dynamoDb = {
   async start() {

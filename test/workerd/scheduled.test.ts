@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { type RunningWorker, startWorker } from "../../harness/servers/workerd.ts";
 import { RACE_ROUNDS } from "../support/race-rounds.ts";
-import { type RunningWorker, startWorker } from "../support/workerd.ts";
 
 let worker: RunningWorker;
 beforeAll(async () => {

@@ -1,4 +1,4 @@
-import { StoreError } from "../../core/errors.ts";
+import { StoreError } from "../../options/errors.ts";
 
 export type Fault = "no-table" | "wrong-table" | "credentials" | "denied" | "read-only";
 

@@ -9,8 +9,8 @@ import {
   mysqlTable,
   varbinary,
 } from "drizzle-orm/mysql-core";
-import { StoreError } from "../../core/errors.ts";
-import type { Store } from "../../core/store.ts";
+import type { Store } from "../../lease/store.ts";
+import { StoreError } from "../../options/errors.ts";
 import { type Change, checkDatabase, idInRange, type Result, sqlStore } from "./store.ts";
 import { type DrizzleStoreOptions, dueIndex, parseTableName } from "./table.ts";
 

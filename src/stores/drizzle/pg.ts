@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { bigint, index, PgDatabase, type PgTable, pgTable, text } from "drizzle-orm/pg-core";
-import type { Store } from "../../core/store.ts";
+import type { Store } from "../../lease/store.ts";
 import { swapReturning } from "./returning.ts";
 import { checkDatabase, type Result, sqlStore } from "./store.ts";
 import { type DrizzleStoreOptions, dueIndex, parseTableName } from "./table.ts";

@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { BaseSQLiteDatabase, index, integer, type SQLiteTable, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Store } from "../../core/store.ts";
+import type { Store } from "../../lease/store.ts";
 import { libSqlFileWriter } from "./libsql-file.ts";
 import { swapReturning } from "./returning.ts";
 import { checkDatabase, idInRange, type Result, sqlStore } from "./store.ts";

@@ -2,9 +2,9 @@
 // Drizzle neither caches nor sends to a replica.
 
 import { type DrizzleEntityClass, is, type SQL, type SQLWrapper, sql } from "drizzle-orm";
-import { MINUTE } from "../../core/duration.ts";
-import { ConfigError } from "../../core/errors.ts";
-import { exactly, type NextRow, PAGE_SIZE, type Row, type Snapshot, type Store } from "../../core/store.ts";
+import { exactly, type NextRow, PAGE_SIZE, type Row, type Snapshot, type Store } from "../../lease/store.ts";
+import { MINUTE } from "../../options/duration.ts";
+import { ConfigError } from "../../options/errors.ts";
 import { driverError, explain, type Faults, signature } from "./explain.ts";
 import { type DrizzleStoreOptions, tableFrom } from "./table.ts";
 

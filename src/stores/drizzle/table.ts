@@ -1,6 +1,6 @@
 import { getTableName, is, type SQLWrapper, sql, Table } from "drizzle-orm";
-import { invalid } from "../../core/errors.ts";
-import { type Parser, parseOptions } from "../../core/parse-options.ts";
+import { invalid } from "../../options/errors.ts";
+import { type Parser, parseOptions } from "../../options/parse-options.ts";
 
 export const DEFAULT_TABLE = "tickguard_leases";
 

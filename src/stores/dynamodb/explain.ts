@@ -1,4 +1,4 @@
-import { StoreError } from "../../core/errors.ts";
+import { StoreError } from "../../options/errors.ts";
 
 /** Turns a fault that no retry can mend into an error that says how to mend it. */
 export function explain(cause: unknown, table: string | undefined): unknown {

@@ -7,9 +7,6 @@ import {
   ScanCommand,
   type ScanCommandOutput,
 } from "@aws-sdk/client-dynamodb";
-import { ConfigError, foreignRow, StoreError } from "../../core/errors.ts";
-import { label } from "../../core/keys.ts";
-import { parseOptions } from "../../core/parse-options.ts";
 import {
   type CallOptions,
   PAGE_SIZE,
@@ -17,7 +14,10 @@ import {
   SHARED_KEY_PREFIX,
   type Store,
   type StoreTime,
-} from "../../core/store.ts";
+} from "../../lease/store.ts";
+import { ConfigError, foreignRow, StoreError } from "../../options/errors.ts";
+import { label } from "../../options/names.ts";
+import { parseOptions } from "../../options/parse-options.ts";
 import { explain } from "./explain.ts";
 import { PARTITION_KEY, REV_ATTRIBUTE, SORT_KEY_VALUE, STATE_ATTRIBUTE, TTL_ATTRIBUTE } from "./layout.ts";
 import { parseTable } from "./table.ts";

@@ -1,5 +1,5 @@
 import type { CreateTableCommandInput, UpdateTimeToLiveCommandInput } from "@aws-sdk/client-dynamodb";
-import { label } from "../../core/keys.ts";
+import { label } from "../../options/names.ts";
 import { PARTITION_KEY, TTL_ATTRIBUTE } from "./layout.ts";
 
 // Long enough for an ARN.

@@ -1,5 +1,5 @@
 import type { Buffer } from "node:buffer";
-import { StoreError } from "../../core/errors.ts";
+import { StoreError } from "../../options/errors.ts";
 
 export type Callback<Value> = (error: unknown, value: Value) => void;
 

@@ -1,5 +1,5 @@
-import { DAY } from "../../core/duration.ts";
-import type { NextRow, Store, StoreTime } from "../../core/store.ts";
+import type { NextRow, Store, StoreTime } from "../../lease/store.ts";
+import { DAY } from "../../options/duration.ts";
 import { check, checkRow, conformanceCase, eventually, newRow, sleep, write } from "./case.ts";
 
 // Timers and clocks round, and drift a little.

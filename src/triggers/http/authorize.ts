@@ -1,5 +1,5 @@
-import { ConfigError } from "../../core/errors.ts";
-import { type Parsed, parseFunction } from "../../core/parse-options.ts";
+import { ConfigError } from "../../options/errors.ts";
+import { type Parsed, parseFunction } from "../../options/parse-options.ts";
 import { bearerToken, matchesSecret, parseSecret, threw } from "./secret.ts";
 
 export const AUTH_OPTIONS = {

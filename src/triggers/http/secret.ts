@@ -1,5 +1,5 @@
-import { ConfigError } from "../../core/errors.ts";
-import type { Parser } from "../../core/parse-options.ts";
+import { ConfigError } from "../../options/errors.ts";
+import type { Parser } from "../../options/parse-options.ts";
 
 /** Text, or a function that gives it for each request. */
 export type Secret<Env> = string | undefined | ((env: Env) => string | undefined | PromiseLike<string | undefined>);

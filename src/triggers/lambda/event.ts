@@ -1,5 +1,5 @@
-import { parseScheduleShape, type StoredSchedule } from "../../core/schedule.ts";
-import { parseTick } from "../../core/tick.ts";
+import { parseScheduleShape, type StoredSchedule } from "../../options/schedule.ts";
+import { parseTick } from "../../options/tick.ts";
 
 const fieldsOf: (value: unknown) => Record<string, unknown> = Object;
 

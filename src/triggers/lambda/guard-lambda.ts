@@ -1,6 +1,6 @@
-import type { Continued, Skipped } from "../../core/outcome.ts";
-import { parseFunction, parseOptions } from "../../core/parse-options.ts";
-import type { Run } from "../../core/run.ts";
+import type { Continued, Skipped } from "../../jobs/outcome.ts";
+import type { Run } from "../../jobs/run.ts";
+import { parseFunction, parseOptions } from "../../options/parse-options.ts";
 import {
   checkLambdaConfig,
   invokeLambda,

@@ -1,11 +1,11 @@
-import { UnfinishedTickError } from "../../core/errors.ts";
-import type { Invocation } from "../../core/execute.ts";
-import { parseKey } from "../../core/keys.ts";
-import { checkSettings } from "../../core/options.ts";
-import type { Continued, Skipped } from "../../core/outcome.ts";
-import { orFunction, type Parsed, parseFunction } from "../../core/parse-options.ts";
-import type { Job } from "../../core/run.ts";
-import { parseTick, type Tick } from "../../core/tick.ts";
+import type { Invocation } from "../../jobs/execute.ts";
+import { checkSettings } from "../../jobs/options.ts";
+import type { Continued, Skipped } from "../../jobs/outcome.ts";
+import type { Job } from "../../jobs/run.ts";
+import { UnfinishedTickError } from "../../jobs/unfinished.ts";
+import { parseKey } from "../../options/names.ts";
+import { orFunction, type Parsed, parseFunction } from "../../options/parse-options.ts";
+import { parseTick, type Tick } from "../../options/tick.ts";
 import { floorToMinute, invoke, TRIGGER_OPTIONS, type TriggerOptions } from "../invoke.ts";
 import { scheduleOf, tickOf } from "./event.ts";
 

@@ -1,8 +1,8 @@
-import { type Duration, parseDuration } from "../../core/duration.ts";
-import { ConfigError } from "../../core/errors.ts";
-import { hostOf } from "../../core/host.ts";
-import { parseOptions } from "../../core/parse-options.ts";
-import type { Run } from "../../core/run.ts";
+import type { Run } from "../../jobs/run.ts";
+import { hostOf } from "../../lease/host.ts";
+import { type Duration, parseDuration } from "../../options/duration.ts";
+import { ConfigError } from "../../options/errors.ts";
+import { parseOptions } from "../../options/parse-options.ts";
 import { writeLog } from "../invoke.ts";
 import { checkLambdaConfig, invokeLambda, LAMBDA_OPTIONS, type LambdaOptions } from "../lambda/invocation.ts";
 import { type MiddyRequest, watchExits } from "./exits.ts";

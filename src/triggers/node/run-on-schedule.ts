@@ -1,10 +1,10 @@
 import { hostname } from "node:os";
-import { type Duration, MINUTE, parseDuration, SECOND } from "../../core/duration.ts";
-import { type Host, hostOf } from "../../core/host.ts";
-import { checkSettings } from "../../core/options.ts";
-import { parseFunction, parseOptions } from "../../core/parse-options.ts";
-import type { Job } from "../../core/run.ts";
-import type { Schedule } from "../../core/schedule.ts";
+import { checkSettings } from "../../jobs/options.ts";
+import type { Job } from "../../jobs/run.ts";
+import { type Host, hostOf } from "../../lease/host.ts";
+import { type Duration, MINUTE, parseDuration, SECOND } from "../../options/duration.ts";
+import { parseFunction, parseOptions } from "../../options/parse-options.ts";
+import type { Schedule } from "../../options/schedule.ts";
 import { type Ticks, ticksOf } from "../../schedules/ticks.ts";
 import { TRIGGER_OPTIONS, type TriggerOptions, writeLog } from "../invoke.ts";
 import { ERROR_OPTIONS, type ErrorOptions } from "../on-error.ts";

@@ -1,8 +1,8 @@
-import { LeaseLostError } from "../../core/errors.ts";
-import type { Invocation } from "../../core/execute.ts";
-import { hostOf } from "../../core/host.ts";
-import type { Skipped } from "../../core/outcome.ts";
-import type { Job } from "../../core/run.ts";
+import type { Invocation } from "../../jobs/execute.ts";
+import type { Skipped } from "../../jobs/outcome.ts";
+import type { Job } from "../../jobs/run.ts";
+import { hostOf } from "../../lease/host.ts";
+import { LeaseLostError } from "../../options/errors.ts";
 import { invoke } from "../invoke.ts";
 import { type ErrorOptions, reportError } from "../on-error.ts";
 

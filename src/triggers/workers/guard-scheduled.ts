@@ -1,11 +1,12 @@
-import { MINUTE } from "../../core/duration.ts";
-import type { Invocation } from "../../core/execute.ts";
-import { parseNamespace } from "../../core/keys.ts";
-import { checkSettings, DEFAULT_NAMESPACE, parseStore } from "../../core/options.ts";
-import { orFunction, type Parsed, parseFunction, parseOptions } from "../../core/parse-options.ts";
-import type { Run } from "../../core/run.ts";
-import type { Store } from "../../core/store.ts";
-import { parseTick } from "../../core/tick.ts";
+import type { Invocation } from "../../jobs/execute.ts";
+import { checkSettings } from "../../jobs/options.ts";
+import type { Run } from "../../jobs/run.ts";
+import { DEFAULT_NAMESPACE, parseStore } from "../../lease/options.ts";
+import type { Store } from "../../lease/store.ts";
+import { MINUTE } from "../../options/duration.ts";
+import { parseNamespace } from "../../options/names.ts";
+import { orFunction, type Parsed, parseFunction, parseOptions } from "../../options/parse-options.ts";
+import { parseTick } from "../../options/tick.ts";
 import { floorToMinute, invoke, TRIGGER_OPTIONS, type TriggerOptions } from "../invoke.ts";
 import { withBackgroundWork } from "./wait-until.ts";
 

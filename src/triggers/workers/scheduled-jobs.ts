@@ -1,8 +1,8 @@
-import { ConfigError, invalid } from "../../core/errors.ts";
-import { parseKey, parseName } from "../../core/keys.ts";
-import { JOB_DEFAULTS, type JobOptions } from "../../core/options.ts";
-import { parseFunction, parseOptions } from "../../core/parse-options.ts";
-import { parseCron } from "../../core/schedule.ts";
+import { JOB_DEFAULTS, type JobOptions } from "../../jobs/options.ts";
+import { ConfigError, invalid } from "../../options/errors.ts";
+import { parseKey, parseName } from "../../options/names.ts";
+import { parseFunction, parseOptions } from "../../options/parse-options.ts";
+import { parseCron } from "../../options/schedule.ts";
 import {
   SCHEDULED_OPTIONS,
   type ScheduledHandler,

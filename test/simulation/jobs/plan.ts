@@ -1,4 +1,4 @@
-import { DAY, MINUTE, SECOND } from "../../../src/core/duration.ts";
+import { DAY, MINUTE, SECOND } from "../../../src/options/duration.ts";
 import type { World } from "../world/world.ts";
 
 export const TRIGGERS = ["guard", "workers", "lambda"] as const;

@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from "../../../src/core/duration.ts";
+import { MINUTE, SECOND } from "../../../src/options/duration.ts";
 import { createNetwork } from "../world/network.ts";
 import { drawOdds } from "../world/process.ts";
 import type { World } from "../world/world.ts";

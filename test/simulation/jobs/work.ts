@@ -1,5 +1,5 @@
-import { MINUTE } from "../../../src/core/duration.ts";
 import type { Run } from "../../../src/index.ts";
+import { MINUTE } from "../../../src/options/duration.ts";
 import type { Process } from "../world/process.ts";
 import type { World } from "../world/world.ts";
 import { type SeenCall, type SeenRun, type Step, tickName } from "./history.ts";

@@ -1,4 +1,4 @@
-import type { Store } from "../../../src/core/store.ts";
+import type { Store } from "../../../src/lease/store.ts";
 import { createLocks, type LockEvent, LockTimeoutError } from "../../../src/locks/index.ts";
 import type { Network } from "../world/network.ts";
 import { type Process, type ProcessOdds, startProcess } from "../world/process.ts";

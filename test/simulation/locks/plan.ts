@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from "../../../src/core/duration.ts";
+import { MINUTE, SECOND } from "../../../src/options/duration.ts";
 import type { World } from "../world/world.ts";
 import type { Wish } from "./history.ts";
 

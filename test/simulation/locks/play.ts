@@ -1,5 +1,5 @@
-import { MINUTE, SECOND } from "../../../src/core/duration.ts";
-import { createAdmin } from "../../../src/ops/index.ts";
+import { createAdmin } from "../../../src/admin/index.ts";
+import { MINUTE, SECOND } from "../../../src/options/duration.ts";
 import { createNetwork, type Network } from "../world/network.ts";
 import { drawOdds, startProcess } from "../world/process.ts";
 import type { World } from "../world/world.ts";

@@ -1,4 +1,4 @@
-import { type Admin, createAdmin, RefusedError } from "../../../src/ops/index.ts";
+import { type Admin, createAdmin, RefusedError } from "../../../src/admin/index.ts";
 import { type JobHistory, type Order, type SeenCall, tickName } from "../jobs/history.ts";
 import type { Stage } from "../jobs/invoke.ts";
 import { deliver, finishJob, startJob } from "../jobs/play.ts";

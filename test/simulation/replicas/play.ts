@@ -1,5 +1,5 @@
-import { MINUTE, SECOND } from "../../../src/core/duration.ts";
 import type { GuardEvent } from "../../../src/index.ts";
+import { MINUTE, SECOND } from "../../../src/options/duration.ts";
 import { type NodeOptions, runOnSchedule } from "../../../src/triggers/node/index.ts";
 import type { JobHistory, SeenCall } from "../jobs/history.ts";
 import { listen } from "../jobs/invoke.ts";

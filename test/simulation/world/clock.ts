@@ -1,4 +1,4 @@
-import { NOON } from "../../support/fake-time.ts";
+import { NOON } from "../../../harness/fake-time.ts";
 
 /** The true time. Unlike `fakeTime`, it never yields to the event loop between timers, which would cost most of a run. */
 export interface Clock {

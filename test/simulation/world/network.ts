@@ -1,6 +1,6 @@
-import { StoreError } from "../../../src/core/errors.ts";
-import { HOST, type Host } from "../../../src/core/host.ts";
-import type { Store, StoreTime } from "../../../src/core/store.ts";
+import { HOST, type Host } from "../../../src/lease/host.ts";
+import type { Store, StoreTime } from "../../../src/lease/store.ts";
+import { StoreError } from "../../../src/options/errors.ts";
 import { memoryStoreOn } from "../../../src/stores/memory.ts";
 import type { Process } from "./process.ts";
 import type { World } from "./world.ts";

@@ -1,4 +1,4 @@
-import { NOON } from "../../support/fake-time.ts";
+import { NOON } from "../../../harness/fake-time.ts";
 import { type Clock, createClock } from "./clock.ts";
 import { type Random, seededRandom } from "./random.ts";
 

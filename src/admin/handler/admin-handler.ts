@@ -1,0 +1,75 @@
+import { DEFAULT_NAMESPACE, parseStore } from "../../lease/options.ts";
+import type { Store } from "../../lease/store.ts";
+import { ConfigError } from "../../options/errors.ts";
+import { parseNamespace } from "../../options/names.ts";
+import { orFunction, parseCount, parseOptions } from "../../options/parse-options.ts";
+import { parseSecret, type Secret } from "../../triggers/http/secret.ts";
+import { ADMIN_OPTIONS, type AdminOptions } from "../admin.ts";
+import { createApp } from "./app.ts";
+import type { RequestSettings } from "./context.ts";
+import { Problem } from "./problems.ts";
+
+export interface AdminHandlerOptions<Env = unknown> extends Omit<AdminOptions, "store" | "namespace"> {
+  /** A function is called for each request that is let in. */
+  store: Store | ((env: Env) => Store);
+  /** Every request needs it. While it is unset or blank, all are refused. */
+  token: Secret<Env>;
+  /** @default "default" */
+  namespace?: string | ((env: Env) => string) | undefined;
+  /** How many jobs the page, `/health` and `/metrics` read. @default 500 */
+  maxJobs?: number | undefined;
+}
+
+export type AdminHandler<Env = unknown> = (request: Request, env?: Env) => Promise<Response>;
+
+// On Durable Objects each job that is read is a subrequest.
+const DEFAULT_MAX_JOBS = 500;
+
+const OPTIONS = {
+  ...ADMIN_OPTIONS,
+  store: orFunction(parseStore),
+  namespace: orFunction(parseNamespace),
+  token: parseSecret,
+  maxJobs: parseCount,
+};
+
+/** A bad option is a fault of the deployment, not of the request. */
+const asServerFault = (error: unknown): unknown =>
+  error instanceof ConfigError ? new Problem(500, error.code, error.message) : error;
+
+/**
+ * Serves the admin page, a JSON API, `/health` and `/metrics`, under any base path.
+ *
+ * @example
+ * import { adminHandler } from "tickguard/admin";
+ * import { durableObjectStore } from "tickguard/durable-object";
+ *
+ * type Env = { TICKGUARD: DurableObjectNamespace; ADMIN_TOKEN?: string };
+ *
+ * export default {
+ *   fetch: adminHandler<Env>({ store: (env) => durableObjectStore(env.TICKGUARD), token: (env) => env.ADMIN_TOKEN }),
+ * } satisfies ExportedHandler<Env>;
+ */
+export function adminHandler<Env = unknown>(options: AdminHandlerOptions<Env>): AdminHandler<Env> {
+  const { store, namespace, token, maxJobs = DEFAULT_MAX_JOBS, ...fixed } = parseOptions(OPTIONS, options, ["store"]);
+  const app = createApp();
+
+  function settingsFor(env: unknown): RequestSettings {
+    try {
+      return { ...fixed, maxJobs, store: store(env), namespace: namespace?.(env) ?? DEFAULT_NAMESPACE };
+    } catch (error) {
+      throw asServerFault(error);
+    }
+  }
+
+  return async (request, env) => {
+    let secret: string | undefined;
+    try {
+      secret = await token?.(env);
+    } catch (error) {
+      return Response.json(asServerFault(error), { status: 500 });
+    }
+    let settings: RequestSettings | undefined;
+    return app.fetch(request, { token: secret || undefined, settings: () => (settings ??= settingsFor(env)) });
+  };
+}

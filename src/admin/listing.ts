@@ -1,0 +1,91 @@
+import { hostOf } from "../lease/host.ts";
+import type { Kind } from "../lease/keys.ts";
+import { DEFAULT_NAMESPACE, type STORE_OPTIONS } from "../lease/options.ts";
+import type { Snapshot, StoreTime } from "../lease/store.ts";
+import { callStore, type TimeLimit } from "../lease/store-call.ts";
+import { DEFAULT_STORE_TIMEOUT_MS } from "../lease/timing.ts";
+import type { Parsed } from "../options/parse-options.ts";
+
+export type AdminSettings = Parsed<typeof STORE_OPTIONS, "store">;
+
+export const limitOf = ({ store, storeTimeout = DEFAULT_STORE_TIMEOUT_MS }: AdminSettings): TimeLimit => ({
+  startedAt: hostOf(store).now(),
+  timeoutMs: storeTimeout,
+});
+
+export const readRow = (settings: AdminSettings, key: string): Promise<Snapshot> =>
+  callStore(hostOf(settings.store), limitOf(settings), (signal) => settings.store.read(key, { signal }));
+
+/** A row, and the name and key that it is stored under. */
+export interface NamedRow {
+  name: string;
+  key?: string | undefined;
+  rowKey: string;
+  state: string | undefined;
+}
+
+/** One kind of row, and how to show it. A row for which `describe` gives nothing is left out. */
+export interface Listing<T> {
+  kind: Kind;
+  /** Only the rows of this name. */
+  name?: string | undefined;
+  /** Only that name's tenants. The store then leaves out the names that merely start alike. */
+  onlyTenants?: boolean;
+  describe(row: NamedRow, time: StoreTime): T | undefined;
+}
+
+export interface ListedPage<T> {
+  /** By the key of their row. */
+  items: Map<string, T>;
+  /** How many rows the store gave, shown or not. */
+  rowCount: number;
+  cursor: string | undefined;
+  time: StoreTime;
+}
+
+function unescapePart(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    // Not a key that tickguard wrote. Its row is still shown.
+    return part;
+  }
+}
+
+/** One call to the store, whatever it holds. */
+export async function readPage<T>(
+  settings: AdminSettings,
+  { kind, name, onlyTenants, describe }: Listing<T>,
+  cursor?: string,
+): Promise<ListedPage<T>> {
+  const { store, namespace = DEFAULT_NAMESPACE } = settings;
+  const prefix = [namespace, kind, name ?? ""].map(encodeURIComponent).join("/") + (onlyTenants ? "/" : "");
+  const page = await callStore(hostOf(store), limitOf(settings), (signal) => store.list(prefix, cursor, { signal }));
+  const items = new Map<string, T>();
+  for (const { key: rowKey, state } of page.rows) {
+    const [, , rowName = "", ...rest] = rowKey.split("/").map(unescapePart);
+    if (name && rowName !== name) continue;
+    const item = describe({ name: rowName, key: rest.join("/") || undefined, rowKey, state }, page.time);
+    if (item) items.set(rowKey, item);
+  }
+  return { items, rowCount: page.rows.length, cursor: page.cursor, time: page.time };
+}
+
+/** Every page, less the rows that the store has given before. */
+export async function* readPages<T>(settings: AdminSettings, listing: Listing<T>): AsyncGenerator<ListedPage<T>> {
+  const seen = new Set<string>();
+  let cursor: string | undefined;
+  do {
+    const page = await readPage(settings, listing, cursor);
+    for (const rowKey of page.items.keys()) {
+      if (seen.has(rowKey)) page.items.delete(rowKey);
+      seen.add(rowKey);
+    }
+    yield page;
+    cursor = page.cursor;
+  } while (cursor !== undefined);
+}
+
+export async function* readAll<T>(settings: AdminSettings, listing: Listing<T>): AsyncGenerator<T> {
+  for await (const { items } of readPages(settings, listing)) yield* items.values();
+}

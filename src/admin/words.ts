@@ -1,0 +1,29 @@
+import { DAY, MINUTE, SECOND } from "../options/duration.ts";
+import { toIso } from "../options/tick.ts";
+
+const UNITS: [string, number][] = [
+  ["d", DAY],
+  ["h", 60 * MINUTE],
+  ["m", MINUTE],
+  ["s", SECOND],
+];
+
+/** In its two largest units, such as "3h 5m". */
+export function spanText(ms: number): string {
+  const at = UNITS.findIndex(([, size]) => ms >= size);
+  if (at < 0) return `${Math.max(0, Math.round(ms))}ms`;
+  let rest = ms;
+  return UNITS.slice(at, at + 2)
+    .flatMap(([unit, size]) => {
+      const count = Math.floor(rest / size);
+      rest -= count * size;
+      return count ? [count + unit] : [];
+    })
+    .join(" ");
+}
+
+/** To the second, in UTC. */
+export const timeText = (ms: number): string => toIso(ms).replace(/\.\d+Z$/, "Z");
+
+export const subjectOf = ({ name, key }: { name: string; key?: string | undefined }): string =>
+  key ? `"${name}" for "${key}"` : `"${name}"`;

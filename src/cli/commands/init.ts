@@ -1,0 +1,20 @@
+import { ConfigError } from "../../options/errors.ts";
+import type { Command } from "../command.ts";
+
+export const init: Command = {
+  summary: "Make the store's table, with TTL on DynamoDB.",
+  flags: ["enable-ttl"],
+  details: ["It is safe to repeat. Redis, Upstash and ZooKeeper need no table, so it only reads from them."],
+  examples: [
+    "tickguard init --store 'dynamodb://tickguard-leases?region=eu-west-1'",
+    "tickguard init --store 'postgres://app@localhost/shop?table=job_leases'",
+    "tickguard init --store sqlite:jobs.db",
+  ],
+  async run({ flags, target: { admin, direct } }) {
+    if (!direct) throw new ConfigError("init needs --store. Durable Objects need no set-up, and D1 takes a migration.");
+    const steps = (await direct.setUp?.({ enableTtl: flags["enable-ttl"] ?? false })) ?? ["This store needs no table."];
+    // A read proves that it works.
+    await admin.status("tickguard-init");
+    return { json: { steps }, lines: [...steps, "The store is ready."] };
+  },
+};

@@ -1,0 +1,35 @@
+import { RefusedError } from "../admin/refused.ts";
+import { ConfigError, StoreError, scrub } from "../options/errors.ts";
+
+/** A failure that is neither the store's nor the command line's. */
+export class CommandError extends Error {
+  static readonly code = "TICKGUARD_COMMAND";
+  readonly code: string;
+
+  constructor(message: string, code = CommandError.code) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  // The stores' own advice is for those who write code.
+  const missing = error instanceof StoreError && /^The (DynamoDB )?table .* does not exist[^.]*\./.exec(error.message);
+  if (missing) return `${missing[0]} Check the address, or make it with: tickguard init`;
+  if (error instanceof StoreError) return error.message.replace("raise storeTimeout", "raise --timeout");
+  if (error instanceof CommandError || error instanceof ConfigError || error instanceof RefusedError)
+    return error.message;
+  const { message, name } = scrub(error);
+  return message || String(Object(error).code ?? name);
+}
+
+/** For the calls that the core's time limit does not cover. */
+export function within<T>(timeoutMs: number, work: PromiseLike<T>): Promise<T> {
+  const message = `The store did not answer within ${timeoutMs} ms. Check its address, or raise --timeout.`;
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new StoreError(message)), timeoutMs);
+    Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => clearTimeout(timer));
+  });
+}

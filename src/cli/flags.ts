@@ -1,0 +1,53 @@
+import { parseFence } from "../admin/admin.ts";
+import { parseDuration, parsePositiveDuration } from "../options/duration.ts";
+import { invalid } from "../options/errors.ts";
+import { parseKey, parseNamespace } from "../options/names.ts";
+import type { Parser } from "../options/parse-options.ts";
+import { parseTick } from "../options/tick.ts";
+
+export interface Flag {
+  help: string;
+  /** What the help calls its value. A switch has none. */
+  value?: string;
+  parse?: Parser<unknown>;
+  short?: string;
+}
+
+const MAX_TIMEOUT_MS = 600_000;
+
+// Checked later, by code that never quotes an address.
+const parseAddress: Parser<string> = (value) => String(value).trim();
+
+const parseTimeout: Parser<number> = (value, option) => {
+  const ms = parsePositiveDuration(value, option);
+  if (ms <= MAX_TIMEOUT_MS) return ms;
+  throw invalid(option, value, 'at most "10m"');
+};
+
+export const FLAGS = {
+  key: { value: "KEY", parse: parseKey, help: "one tenant of the job" },
+  fence: { value: "NUMBER", parse: parseFence, help: "the fence of the holder that you mean" },
+  tick: { value: "TIME", parse: parseTick, help: "the scheduled time, with its zone, or in epoch milliseconds" },
+  grace: { value: "DURATION", parse: parseDuration, help: "how late a run may start and be healthy (default 3m)" },
+  new: { help: "pause a job that has never run" },
+  "clear-hold": { help: "also end lockAtLeastFor and idleAtLeastFor" },
+  "enable-ttl": { help: "turn TTL on even for a DynamoDB table that may hold other items" },
+  "retain-for": {
+    value: "DURATION",
+    parse: parsePositiveDuration,
+    help: "the guard's retainFor, if you set it (or TICKGUARD_RETAIN_FOR)",
+  },
+  store: { value: "URL", parse: parseAddress, help: "the store's address (or TICKGUARD_STORE)" },
+  url: { value: "URL", parse: parseAddress, help: "an admin handler's address instead (or TICKGUARD_URL)" },
+  namespace: { value: "NAME", parse: parseNamespace, short: "n", help: "the guard's (or TICKGUARD_NAMESPACE)" },
+  timeout: { value: "DURATION", parse: parseTimeout, help: "for each call (default 5s, or 10s with --url)" },
+  json: { help: "print JSON" },
+  help: { short: "h", help: "print the help" },
+  version: { short: "v", help: "print the version" },
+} satisfies Record<string, Flag>;
+
+export type FlagName = keyof typeof FLAGS;
+
+export type Flags = { [Name in FlagName]?: (typeof FLAGS)[Name] extends { parse: Parser<infer T> } ? T : true };
+
+export const COMMON_FLAGS: FlagName[] = ["store", "url", "namespace", "timeout", "json", "help", "version"];

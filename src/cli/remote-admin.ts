@@ -1,0 +1,117 @@
+import type { Admin } from "../admin/admin.ts";
+import type { LockStatus } from "../admin/locks.ts";
+import { type RefusalReason, RefusedError } from "../admin/refused.ts";
+import type { JobStatus } from "../admin/status.ts";
+import { ConfigError } from "../options/errors.ts";
+import { CommandError, messageOf } from "./errors.ts";
+
+type Fields = Record<string, unknown>;
+
+interface Answer extends Fields {
+  error?: { code?: string; reason?: RefusalReason; message?: string };
+}
+
+const TIME_FIELD = /^(tick|asOf|nextDue|heldUntil|\w+At)$/;
+
+function reviveDates(field: string, value: unknown): unknown {
+  if (field === "reopened" && Array.isArray(value)) return value.map((tick) => new Date(tick));
+  return TIME_FIELD.test(field) && typeof value === "string" ? new Date(value) : value;
+}
+
+function parseAnswer(text: string): Answer {
+  try {
+    return Object(JSON.parse(text, reviveDates));
+  } catch {
+    return {};
+  }
+}
+
+/** The page's address, as copied from a browser, gives the base of the routes. */
+export function handlerUrl(address: string): URL {
+  if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) {
+    throw new ConfigError("--url must be like https://ops.example.com/admin. A store's address goes after --store.");
+  }
+  if (address.includes("@")) throw new ConfigError("--url takes no user or password. Set TICKGUARD_TOKEN.");
+  const { origin, pathname } = new URL(address);
+  return new URL(origin + pathname.replace(/\/*$/, "/"));
+}
+
+/** The admin API, over the routes of an admin handler. */
+export function remoteAdmin(base: URL, typedToken: string | undefined, timeoutMs: number): Admin {
+  const token = typedToken?.trim();
+  if (!token) throw new ConfigError("--url needs the admin handler's token. Set TICKGUARD_TOKEN.");
+  if (/[^ -~]/.test(token)) throw new ConfigError("TICKGUARD_TOKEN must be one line of ASCII.");
+
+  async function send(method: "GET" | "POST", route: string, fields: Fields): Promise<[number, Answer]> {
+    const url = new URL(`api/${route}`, base);
+    const isChange = method === "POST";
+    for (const [name, value] of Object.entries(isChange ? {} : fields)) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+    try {
+      const response = await fetch(url, {
+        method,
+        headers: { authorization: `Bearer ${token}`, accept: "application/json", "content-type": "application/json" },
+        body: isChange ? JSON.stringify(fields) : null,
+        // The token goes to the address that was given, and nowhere else.
+        redirect: "manual",
+        signal: AbortSignal.timeout(timeoutMs),
+      });
+      return [response.status, parseAnswer(await response.text())];
+    } catch (error) {
+      const { name, cause = error } = error as Error;
+      const why = name === "TimeoutError" ? `within ${timeoutMs} ms` : `(${messageOf(cause)})`;
+      const doubt = isChange ? " The change may have been made, and is safe to repeat." : "";
+      throw new CommandError(`${base} did not answer ${why}. Check the address, or raise --timeout.${doubt}`);
+    }
+  }
+
+  /** `list` is a field that every right answer has, so that another site's 200 is not taken for success. */
+  async function call<T>(method: "GET" | "POST", route: string, list: string, fields: Fields): Promise<T> {
+    const [status, answer] = await send(method, route, fields);
+    if (status === 200 && Array.isArray(answer[list])) return answer as T;
+    const { code, reason, message = "" } = answer.error ?? {};
+    if (reason) throw new RefusedError(reason, message);
+    if (code === "TICKGUARD_CONFIG" && status === 400) throw new ConfigError(message);
+    if (code === "TICKGUARD_UNAUTHORIZED") {
+      throw new CommandError(`${base} refused the token. Check TICKGUARD_TOKEN, and that the handler's is set.`, code);
+    }
+    if (String(code).startsWith("TICKGUARD_")) throw new CommandError(message, code);
+    throw new CommandError(
+      `${base} answered ${status}, and not as an admin handler. Check the path, and any redirect or sign-in in front of it.`,
+    );
+  }
+
+  async function* pages<T extends { name: string; key?: unknown }>(route: string, filter: Fields): AsyncGenerator<T> {
+    const seen = new Set<string>();
+    let cursor: unknown;
+    do {
+      const page: Fields = await call("GET", route, route, { ...filter, cursor });
+      for (const item of page[route] as T[]) {
+        const id = JSON.stringify([item.name, item.key]);
+        if (!seen.has(id)) yield item;
+        seen.add(id);
+      }
+      cursor = page.cursor;
+    } while (cursor);
+  }
+
+  const change = (route: string) => (name: string, options?: object) =>
+    call<JobStatus>("POST", route, "runs", { name, ...options });
+
+  return {
+    status: (name, options) =>
+      call<JobStatus>("GET", "status", "runs", { name, ...options }).catch((error) => {
+        if (error instanceof RefusedError) return undefined;
+        throw error;
+      }),
+    list: (filter) => pages<JobStatus>("jobs", { ...filter }),
+    pause: change("pause"),
+    resume: change("resume"),
+    release: change("release"),
+    retry: change("retry"),
+    lockStatus: (name) => call("GET", "lock-status", "holders", { name }),
+    listLocks: () => pages<LockStatus>("locks", {}),
+    releaseLock: (name, options) => call("POST", "release-lock", "holders", { name, ...options }),
+  };
+}

@@ -1,0 +1,130 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  CreateTableCommand,
+  DescribeTableCommand,
+  DescribeTimeToLiveCommand,
+  type DynamoDBClient,
+  type KeySchemaElement,
+  ScanCommand,
+  type TableDescription,
+  UpdateTimeToLiveCommand,
+} from "@aws-sdk/client-dynamodb";
+import { SHARED_KEY_PREFIX } from "../../lease/store.ts";
+import { explain } from "../../stores/dynamodb/explain.ts";
+import { tableDefinition } from "../../stores/dynamodb/table.ts";
+import { CommandError, messageOf, within } from "../errors.ts";
+import { failed, passed, unchecked, type Verdict, warning } from "../finding.ts";
+
+export interface Table {
+  client: DynamoDBClient;
+  name: string;
+  partitionKey: string;
+  sortKey: string | undefined;
+  ttlAttribute: string;
+  timeoutMs: number;
+}
+
+const POLL_MS = 250;
+const MAX_CREATION_MS = 120_000;
+
+/** Gives nothing for the error that is `expected`. */
+function ask<T>(table: Table, action: string, reply: Promise<T>, expected?: string): Promise<T | undefined> {
+  return within(table.timeoutMs, reply).catch((error) => {
+    if (error.name === expected) return undefined;
+    if (error.name === "AccessDeniedException")
+      throw new CommandError(`dynamodb:${action} is denied on "${table.name}".`);
+    throw error.name === "ValidationException" ? error : explain(error, table.name);
+  });
+}
+
+async function describe(table: Table): Promise<TableDescription | undefined> {
+  const reply = table.client.send(new DescribeTableCommand({ TableName: table.name }));
+  return (await ask(table, "DescribeTable", reply, "ResourceNotFoundException"))?.Table;
+}
+
+/** The attribute that TTL is on for, if it is. */
+async function ttlAttributeOf(table: Table): Promise<string | undefined> {
+  const reply = table.client.send(new DescribeTimeToLiveCommand({ TableName: table.name }));
+  const ttl = (await ask(table, "DescribeTimeToLive", reply))?.TimeToLiveDescription;
+  return ttl?.TimeToLiveStatus?.startsWith("ENABL") ? ttl.AttributeName : undefined;
+}
+
+const keysOf = ({ partitionKey, sortKey }: Table): KeySchemaElement[] => [
+  { AttributeName: partitionKey, KeyType: "HASH" },
+  ...(sortKey ? [{ AttributeName: sortKey, KeyType: "RANGE" as const }] : []),
+];
+
+const keysText = (keys: KeySchemaElement[] = []): string =>
+  keys
+    .map(({ AttributeName, KeyType }) => `${KeyType === "HASH" ? "partition" : "sort"}Key=${AttributeName}`)
+    .join("&");
+
+async function create(table: Table): Promise<boolean> {
+  const KeySchema = keysOf(table);
+  const AttributeDefinitions = KeySchema.map(({ AttributeName }) => ({ AttributeName, AttributeType: "S" as const }));
+  const command = new CreateTableCommand({ ...tableDefinition(table.name), KeySchema, AttributeDefinitions });
+  return (await ask(table, "CreateTable", table.client.send(command), "ResourceInUseException")) !== undefined;
+}
+
+async function untilActive(table: Table): Promise<TableDescription> {
+  for (const end = Date.now() + MAX_CREATION_MS; Date.now() < end; await sleep(POLL_MS)) {
+    const description = await describe(table);
+    if (description && description.TableStatus !== "CREATING") return description;
+  }
+  throw new CommandError(`The table "${table.name}" is still being made. Run init again in a while.`);
+}
+
+/** One page is read, so a large table counts as shared. */
+async function mayBeShared(table: Table): Promise<boolean> {
+  const command = new ScanCommand({
+    TableName: table.name,
+    Select: "COUNT",
+    ConsistentRead: true,
+    FilterExpression: "NOT begins_with(#key, :prefix)",
+    ExpressionAttributeNames: { "#key": table.partitionKey },
+    ExpressionAttributeValues: { ":prefix": { S: SHARED_KEY_PREFIX } },
+  });
+  const page = await ask(table, "Scan", table.client.send(command));
+  return page?.Count !== 0 || page.LastEvaluatedKey !== undefined;
+}
+
+const otherTtlFix = (current: string): string => `Add ttlAttribute=${current} to the address and to dynamoDbStore.`;
+
+export async function setUpTable(table: Table, enableTtl: boolean): Promise<string[]> {
+  const { client, name, ttlAttribute } = table;
+  const isNew = !(await describe(table)) && (await create(table));
+  const keys = keysText((await untilActive(table)).KeySchema);
+  if (keys !== keysText(keysOf(table))) {
+    throw new CommandError(`The table "${name}" has other keys. Put ${keys} in the address, or use another table.`);
+  }
+  const made = isNew ? `Made the table "${name}".` : `The table "${name}" exists.`;
+
+  const current = await ttlAttributeOf(table);
+  if (current === ttlAttribute) return [made, `TTL is on for "${ttlAttribute}".`];
+  if (current) throw new CommandError(`${made} Its TTL is on for "${current}". ${otherTtlFix(current)}`);
+  if (!isNew && !enableTtl && (await mayBeShared(table))) {
+    throw new CommandError(
+      `${made} TTL was left off: it would also delete any item of yours with a past time in "${ttlAttribute}". If that is safe, add --enable-ttl.`,
+    );
+  }
+  const TimeToLiveSpecification = { AttributeName: ttlAttribute, Enabled: true };
+  const reply = client.send(new UpdateTimeToLiveCommand({ TableName: name, TimeToLiveSpecification }));
+  await ask(table, "UpdateTimeToLive", reply).catch((error) => {
+    throw new CommandError(
+      `${made} TTL could not be turned on, so run init again once this is mended: ${messageOf(error)}`,
+    );
+  });
+  return [made, `Turned TTL on for "${ttlAttribute}".`];
+}
+
+export function checkTtl(table: Table): Promise<Verdict> {
+  const { ttlAttribute } = table;
+  return ttlAttributeOf(table).then(
+    (current) => {
+      if (current === ttlAttribute) return passed(`TTL is on for "${ttlAttribute}".`);
+      if (current) return failed(`TTL is on for "${current}", but rows carry "${ttlAttribute}".`, otherTtlFix(current));
+      return warning("TTL is off, so unused rows stay for ever.", "Run: tickguard init");
+    },
+    (error) => unchecked(messageOf(error), "Allow dynamodb:DescribeTimeToLive, or look at the table's settings."),
+  );
+}

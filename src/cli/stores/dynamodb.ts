@@ -1,0 +1,36 @@
+import { DeleteItemCommand, DynamoDBClient } from "@aws-sdk/client-dynamodb";
+import { SHARED_KEY_PREFIX } from "../../lease/store.ts";
+import { ConfigError } from "../../options/errors.ts";
+import { PARTITION_KEY, SORT_KEY_VALUE, TTL_ATTRIBUTE } from "../../stores/dynamodb/layout.ts";
+import { dynamoDbStore } from "../../stores/dynamodb/store.ts";
+import { type Address, takeOptions } from "./address.ts";
+import type { Connection, Context } from "./connection.ts";
+import { checkTtl, setUpTable } from "./dynamodb-table.ts";
+
+export async function connect(address: Address, { timeoutMs }: Context): Promise<Connection> {
+  const options = takeOptions(address, ["region", "endpoint", "partitionKey", "sortKey", "ttlAttribute"]);
+  const { endpoint, partitionKey = PARTITION_KEY, sortKey, ttlAttribute = TTL_ATTRIBUTE } = options;
+  if (address.user)
+    throw new ConfigError("DynamoDB's credentials come from the AWS variables or profile, not the address.");
+  if (endpoint !== undefined && !(/^https?:\/\//i.test(endpoint) && URL.canParse(endpoint))) {
+    throw new ConfigError("endpoint must be like http://localhost:8000.");
+  }
+  const name = (address.host + address.path).replace(/\/$/, "");
+  const region = options.region?.toLowerCase() ?? /^arn:[^:]+:dynamodb:([^:]+)/.exec(name)?.[1];
+  const client = new DynamoDBClient({ ...(region && { region }), ...(endpoint && { endpoint }) });
+  const table = { client, name, partitionKey, sortKey, ttlAttribute, timeoutMs };
+  return {
+    store: dynamoDbStore(client, { table: name, partitionKey, sortKey, ttlAttribute }),
+    grant: "Allow dynamodb:GetItem and PutItem on the table. Listing takes Scan, and the doctor's clean-up DeleteItem.",
+    setUp: ({ enableTtl }) => setUpTable(table, enableTtl),
+    checkTtl: () => checkTtl(table),
+    remove(key) {
+      const Key = {
+        [partitionKey]: { S: SHARED_KEY_PREFIX + key },
+        ...(sortKey && { [sortKey]: { S: SORT_KEY_VALUE } }),
+      };
+      return client.send(new DeleteItemCommand({ TableName: name, Key }));
+    },
+    close: () => client.destroy(),
+  };
+}

@@ -1,0 +1,59 @@
+import { distance } from "fastest-levenshtein";
+import { spanText } from "../admin/words.ts";
+
+// What a terminal acts on, and what reorders or breaks a line.
+const UNSAFE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
+
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
+export const plain = (text: string): string => text.replace(UNSAFE, escaped);
+
+/** `JSON.stringify` leaves the controls above ASCII as they are. */
+export const toJson = (value: object): string => JSON.stringify(value, null, 2).split("\n").map(plain).join("\n");
+
+export function table(rows: string[][]): string[] {
+  const cells = rows.map((row) => row.map(plain));
+  const widths = (cells[0] ?? []).map((_, at) => cells.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), 0));
+  return cells.map((row) =>
+    row
+      .map((cell, at) => cell.padEnd(widths[at] ?? 0))
+      .join("  ")
+      .trimEnd(),
+  );
+}
+
+/** Exact, so that it can be pasted after `--tick`. */
+export const tickText = (tick: Date | undefined): string => tick?.toISOString().replace(".000", "") ?? "-";
+
+export function fromNow(time: Date, now: Date): string {
+  const ms = time.getTime() - now.getTime();
+  if (Math.abs(ms) < 1000) return "just now";
+  return ms < 0 ? `${spanText(-ms)} ago` : `in ${spanText(ms)}`;
+}
+
+export const clockText = (time: Date): string => time.toISOString().replace(/T(.*)\..*/, " $1 UTC");
+
+export const whenText = (time: Date, now: Date): string => `${clockText(time)} (${fromNow(time, now)})`;
+
+const shellWord = (word: string): string => (/^[\w.:/@=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** A command to paste into a POSIX shell, in which a name stays one word. */
+export function commandText(
+  word: string,
+  { name, key }: { name: string; key?: string | undefined },
+  flags = "",
+): string {
+  const keyFlag = key && `--key${key.startsWith("-") ? "=" : " "}${shellWord(key)}`;
+  const rest = name.startsWith("-") ? [keyFlag, flags, "--", shellWord(name)] : [shellWord(name), keyFlag, flags];
+  return ["tickguard", word, ...rest].filter(Boolean).join(" ");
+}
+
+/** A sentence that starts with a space, or nothing if no choice is near. */
+export function didYouMean(typed: string, choices: Iterable<string>): string {
+  let best = { text: "", gap: Math.max(2, typed.length / 3) + 0.5 };
+  for (const choice of choices) {
+    const gap = distance(typed.toLowerCase(), choice.toLowerCase());
+    if (gap < best.gap) best = { text: ` Did you mean "${choice}"?`, gap };
+  }
+  return best.text;
+}

@@ -1,0 +1,103 @@
+import { STORE_OPTIONS, type StoreOptions } from "../lease/options.ts";
+import { type Duration, parseDuration, parsePositiveDuration } from "../options/duration.ts";
+import { invalid } from "../options/errors.ts";
+import { byteLength, label, MAX_NAME_BYTES } from "../options/names.ts";
+import { oneOf, type Parsed, type Parser, parseCount, parseFunction } from "../options/parse-options.ts";
+import { parseScheduleShape, type Schedule, type StoredSchedule } from "../options/schedule.ts";
+import type { Tick } from "../options/tick.ts";
+import type { Listener } from "./events.ts";
+import type { Invocation } from "./execute.ts";
+import type { Outcome } from "./outcome.ts";
+import type { Job, Leg } from "./run.ts";
+
+declare const opaque: unique symbol;
+
+/** What `catchUp()` gives. */
+export interface CatchUp {
+  readonly [opaque]: true;
+}
+
+/** What a `CatchUp` really is. It takes the call over, which keeps its code out of the bundle of those who do without. */
+export type Executor = <T>(invocation: Invocation, job: Job<T>) => Promise<Outcome<T>>;
+
+/** The job options that a guard can set for all of its jobs. */
+export interface JobDefaults<Context extends unknown[] = []> {
+  /** The longest that one run may hold the lease. @default the platform's deadline, else "15m" */
+  lockAtMostFor?: Duration | undefined;
+  /** No run starts this soon after the previous one started. @default 0 */
+  lockAtLeastFor?: Duration | undefined;
+  /** No run starts this soon after the previous one ended. @default 0 */
+  idleAtLeastFor?: Duration | undefined;
+  /** Renew this often, on a lease three times as long, so that a crash frees the job sooner. @default false */
+  heartbeat?: Duration | false | undefined;
+  /** How long before the lease or the platform's time ends the signal aborts. @default a tenth of the lease, at most "10s" */
+  abortBefore?: Duration | undefined;
+  /** How often one tick may start. 1 means at most once, even after a crash. @default 3 */
+  maxAttempts?: number | undefined;
+  /** Stored for health checks. It starts nothing. */
+  schedule?: Schedule | undefined;
+  /** `"run"` runs the job unguarded when the store fails. @default "throw" */
+  onStoreError?: "throw" | "run" | undefined;
+  /** A tick that asks to continue after this many legs fails for good. @default 100 */
+  maxLegs?: number | undefined;
+  /** Called after `run.continueLater` has freed the lease, to start the next leg at once. It is awaited, and may throw. */
+  onContinue?: ((leg: Leg, ...context: Context) => unknown) | undefined;
+  /** `catchUp()` from `tickguard/catch-up` runs the missed ticks before this one. @default they never run */
+  missedTicks?: CatchUp | undefined;
+}
+
+export interface JobOptions<Context extends unknown[] = []> extends JobDefaults<Context> {
+  /** Case-sensitive. Up to 256 bytes together with `key`. */
+  name: string;
+  /** Makes a separate job for each tenant. */
+  key?: string | number | undefined;
+  /** The scheduled time. Without one, only overlap and the holds apply. */
+  tick?: Tick | undefined;
+}
+
+export interface GuardOptions<Context extends unknown[] = []> extends StoreOptions, JobDefaults<Context> {
+  /** Tells people who holds the lease. @default names the instance or the request */
+  holder?: string | undefined;
+  /** Listeners get up to 2 s to finish before a call returns. What they throw is dropped. */
+  onEvent?: Listener | Listener[] | undefined;
+}
+
+const parseListeners: Parser<Listener[]> = (value, option) =>
+  [value].flat().map((listener) => parseFunction(listener, option));
+
+export const JOB_DEFAULTS = {
+  lockAtMostFor: parsePositiveDuration,
+  lockAtLeastFor: parseDuration,
+  idleAtLeastFor: parseDuration,
+  heartbeat: (value: unknown, option: string): number => (value === false ? 0 : parsePositiveDuration(value, option)),
+  abortBefore: parsePositiveDuration,
+  maxAttempts: parseCount,
+  schedule: parseScheduleShape,
+  onStoreError: oneOf("throw", "run"),
+  maxLegs: parseCount,
+  onContinue: parseFunction<(leg: Leg, ...context: unknown[]) => unknown>,
+  missedTicks: (value: unknown, option: string) => parseFunction<Executor>(value, option, "catchUp()"),
+};
+
+export const GUARD_OPTIONS = { ...STORE_OPTIONS, holder: label("worker-1"), onEvent: parseListeners, ...JOB_DEFAULTS };
+
+/** Clean options, with durations and the tick in milliseconds. */
+export type Settings = Omit<Parsed<typeof GUARD_OPTIONS, "store">, "schedule"> & {
+  schedule?: StoredSchedule | undefined;
+  name: string;
+  key?: string | undefined;
+  tick?: number | undefined;
+};
+
+/** Refuses options that are each right but do not fit together. */
+export function checkSettings(settings: Partial<Omit<Settings, "store" | "namespace" | "tick">>): void {
+  const { name = "", key = "", lockAtMostFor = Infinity, lockAtLeastFor = 0, heartbeat, abortBefore = 0 } = settings;
+  const bytes = byteLength(name + key);
+  if (bytes > MAX_NAME_BYTES) throw invalid("name and key", bytes, `at most ${MAX_NAME_BYTES} bytes together`);
+  if (lockAtLeastFor > lockAtMostFor)
+    throw invalid("lockAtLeastFor", lockAtLeastFor, `at most lockAtMostFor (${lockAtMostFor} ms)`);
+  // Any longer, and the signal would abort before the job starts or before the first renewal.
+  const maxMs = Math.min(lockAtMostFor, 2 * (heartbeat || Infinity));
+  if (abortBefore >= maxMs)
+    throw invalid("abortBefore", abortBefore, `below lockAtMostFor and twice heartbeat (${maxMs} ms)`);
+}

@@ -1,0 +1,13 @@
+import type { Skipped } from "./outcome.ts";
+
+/** A tick that has not succeeded was refused, and the platform must not count that as a success. */
+export class UnfinishedTickError extends Error {
+  override readonly name = "UnfinishedTickError";
+  readonly code = "TICKGUARD_UNFINISHED_TICK";
+  readonly outcome: Skipped;
+
+  constructor(outcome: Skipped) {
+    super(`${outcome.message} This call fails, since the tick is not known to have succeeded.`);
+    this.outcome = outcome;
+  }
+}

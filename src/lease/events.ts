@@ -1,0 +1,49 @@
+import type { LeaseLostError, StoreError } from "../options/errors.ts";
+import type { Host } from "./host.ts";
+
+/**
+ * What became of the lease.
+ * - `released`: the result is recorded.
+ * - `lost`: another run took over, so the result is not recorded and the runs may have overlapped.
+ * - `unconfirmed`: the store did not answer, so the result may not be recorded.
+ * - `none`: the job ran unguarded, under `onStoreError: "run"`.
+ */
+export type LeaseEnd = "released" | "lost" | "unconfirmed" | "none";
+
+export type LeaseEvent =
+  | { type: "renewed"; expiresAt: Date }
+  | { type: "lease-lost"; error: LeaseLostError }
+  | { type: "store-error"; operation: "acquire" | "renew" | "release"; error: StoreError };
+
+export type ListenerOf<Event> = (event: Event) => unknown;
+
+/** How long a call waits for its listeners before it returns. */
+export const LISTENER_TIMEOUT_MS = 2000;
+
+export interface Emitter<Event> {
+  emit(event: Event): void;
+  /** Waits for the listeners, because a platform may freeze the process once the call returns. */
+  flush(timeoutMs: number): Promise<void>;
+}
+
+export function createEmitter<Event>(listeners: ListenerOf<Event>[], host: Host): Emitter<Event> {
+  const pending = new Set<Promise<unknown>>();
+  return {
+    emit(event) {
+      for (const listener of listeners) {
+        // What a listener throws must never replace the job's own value or error.
+        const delivery: Promise<unknown> = (async () => listener(event))()
+          .catch(() => {})
+          .then(() => pending.delete(delivery));
+        pending.add(delivery);
+      }
+    },
+    async flush(timeoutMs) {
+      if (!pending.size) return;
+      await new Promise<void>((resolve) => {
+        const clear = host.after(timeoutMs, resolve);
+        void Promise.all(pending).then(clear).then(resolve);
+      });
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import { foreignRow, StoreError } from "../options/errors.ts";
+
+/** How one kind of state is kept in a row. */
+export interface Format<State> {
+  /** `text` is `undefined` where there is no row. */
+  decode(text: string | undefined, key: string): State;
+  encode(state: State): string;
+  /** When the last lease or hold ends, or `Infinity` while the row must not be cleaned up. */
+  neededUntil(state: State): number;
+}
+
+export interface Versioned {
+  /** Marks the row as ours, and names the oldest reader that can honour it. */
+  tickguard: number;
+}
+
+/** The newest format that this code can honour. */
+export const READER_VERSION = 1;
+
+export function decodeVersioned<T extends Versioned>(text: string, key: string, hasShape: (state: T) => boolean): T {
+  let state: T | undefined;
+  try {
+    state = JSON.parse(text);
+  } catch {
+    // Not JSON, so not ours.
+  }
+  if (state && state.tickguard > READER_VERSION) {
+    throw new StoreError(`The row "${key}" has the newer format ${state.tickguard}. Upgrade tickguard.`, {
+      kind: "unreadable",
+    });
+  }
+  if (state?.tickguard !== READER_VERSION || !hasShape(state)) throw foreignRow(key);
+  return state;
+}

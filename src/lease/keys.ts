@@ -1,0 +1,6 @@
+export type Kind = "job" | "lock";
+
+export function rowKey(namespace: string, kind: Kind, name: string, key?: string): string {
+  const parts = key ? [namespace, kind, name, key] : [namespace, kind, name];
+  return parts.map(encodeURIComponent).join("/");
+}

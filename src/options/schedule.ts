@@ -1,0 +1,39 @@
+import { type Duration, parsePositiveDuration } from "./duration.ts";
+import { invalid } from "./errors.ts";
+import { label } from "./names.ts";
+import { oneOf, type Parser, parseOptions } from "./parse-options.ts";
+
+/** The dialects number the weekdays differently, so one is never guessed from the expression. */
+export type CronDialect = "unix" | "quartz" | "cloudflare" | "eventbridge";
+
+export interface CronSchedule {
+  cron: string;
+  /** @default "unix" */
+  dialect?: CronDialect | undefined;
+  /** An IANA name. @default "UTC" */
+  timeZone?: string | undefined;
+}
+
+export type Schedule = string | CronSchedule | { fixedRate: Duration } | { fixedDelay: Duration };
+
+export type StoredSchedule = CronSchedule | { fixedRate: number } | { fixedDelay: number };
+
+export const parseCron: Parser<string> = (value, option) =>
+  label("0 3 * * *")(typeof value === "string" ? value.replace(/\s+/g, " ") : value, option);
+
+const FIELDS = {
+  cron: parseCron,
+  dialect: oneOf("unix", "quartz", "cloudflare", "eventbridge"),
+  timeZone: label("UTC"),
+  fixedRate: parsePositiveDuration,
+  fixedDelay: parsePositiveDuration,
+};
+
+/** Checks the shape alone. Reading a cron expression takes a library that a guarded job can do without. */
+export const parseScheduleShape: Parser<StoredSchedule> = (value, option) => {
+  const fields = parseOptions(FIELDS, typeof value === "string" ? { cron: value } : value, [], `${option}.`);
+  const { cron, fixedRate, fixedDelay, dialect, timeZone } = fields;
+  if (cron ? !fixedRate && !fixedDelay : !fixedRate !== !fixedDelay && !dialect && !timeZone)
+    return fields as StoredSchedule;
+  throw invalid(option, value, 'one of "0 3 * * *", { cron, dialect, timeZone }, { fixedRate } and { fixedDelay }');
+};
