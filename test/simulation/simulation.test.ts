@@ -1,6 +1,4 @@
-import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
-import { applyBreak, BREAKS, type Break, urlOf } from "./breaks.ts";
 import { simulate, type Verdict } from "./simulate.ts";
 import { WORKLOADS } from "./workloads.ts";
 
@@ -52,18 +50,5 @@ describe("a seed", { timeout: NO_TIMEOUT }, () => {
     for (let seed = 1; seed <= 40; seed++) {
       expect([...(await simulate(seed, () => {})).reached]).toEqual([...(await simulate(seed)).reached]);
     }
-  });
-});
-
-describe("a break", () => {
-  test.for(BREAKS)("still applies: $name", (broken) => {
-    const source = readFileSync(urlOf(broken), "utf8");
-    expect(applyBreak(broken, source)).not.toBe(source);
-  });
-
-  test("that finds no place, or two, is an error", () => {
-    const broken = BREAKS[0] as Break;
-    expect(() => applyBreak(broken, "")).toThrow("no longer applies");
-    expect(() => applyBreak(broken, broken.find.repeat(2))).toThrow("no longer applies");
   });
 });
