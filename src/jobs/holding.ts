@@ -1,8 +1,10 @@
 import type { LeaseEnd } from "../lease/events.ts";
-import { type KeeperContext, keepLease, leaseGone } from "../lease/keeper.ts";
-import type { RowHandle, Rule } from "../lease/row.ts";
+import { retryLateGrant } from "../lease/grant.ts";
+import { keepLease, leaseGone } from "../lease/keeper.ts";
+import type { RowHandle } from "../lease/row.ts";
 import type { StoreTime } from "../lease/store.ts";
-import { StoreError } from "../options/errors.ts";
+import type { Timing } from "../lease/timing.ts";
+import type { StoreError } from "../options/errors.ts";
 import { parseCheckpoint } from "./checkpoint.ts";
 import type { EventDetails } from "./events.ts";
 import {
@@ -20,7 +22,9 @@ import type { Run } from "./run.ts";
 import type { JobState, Progress } from "./state.ts";
 
 /** What the steps of one call share. */
-export interface Call extends Claim, RowHandle<JobState>, KeeperContext {
+export interface Call extends Claim, RowHandle<JobState>, Timing {
+  /** Names the job in messages. */
+  subject: string;
   emit(details: EventDetails): void;
   /** Sees each state that the claim is about to be judged on, and may throw to call the claim off. */
   vet?: (state: JobState, claim: Claim, time: StoreTime) => void;
@@ -32,50 +36,43 @@ export interface Holding extends Pick<Run, "signal" | "deadline" | "assertHeld" 
   end(result: Ending["result"], progress?: Progress): Promise<LeaseEnd>;
 }
 
-const MAX_GRANTS = 3;
-
-/** Never gives a lease that was spent while its reply was on the way. */
-export async function takeLease(call: Call): Promise<Grant | Refusal> {
+/** Never gives a lease that ran out while its reply was on the way. */
+export function takeLease(call: Call): Promise<Grant | Refusal> {
   const limit = call.limit();
-  for (let grants = 0; grants < MAX_GRANTS; grants++) {
-    const answer = await call.update((state, time) => {
+  const ask = () =>
+    call.update((state, time) => {
       call.vet?.(state, call, time);
       return acquire(state, call, time);
     }, limit);
-    if ("reason" in answer || answer.lease.expiresAt - call.latestAt() > call.marginMs) return answer;
-  }
-  throw new StoreError("The store takes longer to answer than the lease lasts. Raise lockAtMostFor or heartbeat.");
+  return retryLateGrant(call, ask, (answer) => ("lease" in answer ? answer.lease : undefined));
 }
 
 /** Without a lease, as under `onStoreError: "run"`, nothing is stored but the signal still aborts in time. */
 export function hold(call: Call, { lease, progress }: Partial<Grant>): Holding {
-  const { host, latestAt, update, limit, emit } = call;
+  const { host, latestAt, update, subject, emit } = call;
   const startedAt = host.now();
-  const { signal, deadline, lose, stop, stopped } = keepLease(
-    lease ? call : { ...call, latestAt: () => host.now() },
+  const keeper = keepLease(
+    { host, latestAt: lease ? latestAt : () => host.now(), timing: call, subject, emit },
     lease ?? { startedAt, expiresAt: startedAt + call.capMs },
-    (within) => update((state, time) => renew(state, call, time), within),
+    {
+      renew: (limit) => update((state, time) => renew(state, call, time), limit),
+      isHeld: (limit) =>
+        update((state) => ({ result: (heldUntil(state, call) ?? -Infinity) > latestAt() }), limit, true),
+    },
   );
-
+  const { signal, deadline, lose, stop } = keeper;
+  const refuse = (): Promise<never> => Promise.reject(leaseGone(subject));
+  const whileHeld = lease ? keeper.whileHeld : refuse;
   let saving: Promise<void> | undefined;
-
-  const whileHeld = async (rule: Rule<JobState, boolean>, fresh?: boolean): Promise<void> => {
-    try {
-      if (lease && (await update(rule, { ...limit(), signal: stopped }, fresh)) && !stopped.aborted) return;
-    } catch (error) {
-      if (!stopped.aborted) throw error;
-    }
-    throw lease && !stopped.aborted ? lose() : leaseGone(call.subject);
-  };
 
   return {
     signal,
     deadline,
-    assertHeld: () => whileHeld((state) => ({ result: heldUntil(state, call) > latestAt() }), true),
+    assertHeld: lease ? keeper.assertHeld : refuse,
     async save(value) {
       const next = { checkpoint: parseCheckpoint(value), legs: progress?.legs ?? 0 };
       // One at a time, or an earlier save that met a conflict could overwrite a later one.
-      const write = () => whileHeld((state) => save(state, call, next));
+      const write = () => whileHeld((limit) => update((state) => save(state, call, next), limit));
       saving = saving ? saving.then(write, write) : write();
       return saving;
     },
@@ -84,7 +81,7 @@ export function hold(call: Call, { lease, progress }: Partial<Grant>): Holding {
       if (!lease) return "none";
       const moment = host.now();
       const assumedEnd = latestAt(moment);
-      const within = limit();
+      const within = call.urgentLimit();
       const record = () =>
         update(
           (state) => release(state, call, { result, progress, endedAt: latestAt(moment), inTime: !signal.aborted }),

@@ -1,11 +1,17 @@
-import { STORE_OPTIONS, type StoreOptions } from "../lease/options.ts";
-import { type Duration, parseDuration, parsePositiveDuration } from "../options/duration.ts";
+import {
+  checkLeaseSettings,
+  LEASE_OPTIONS,
+  parseListeners,
+  STORE_OPTIONS,
+  type StoreOptions,
+} from "../lease/options.ts";
+import { type Duration, parseDuration } from "../options/duration.ts";
 import { invalid } from "../options/errors.ts";
 import { byteLength, label, MAX_NAME_BYTES } from "../options/names.ts";
-import { oneOf, type Parsed, type Parser, parseCount, parseFunction } from "../options/parse-options.ts";
+import { oneOf, type Parsed, parseCount, parseFunction } from "../options/parse-options.ts";
 import { parseScheduleShape, type Schedule, type StoredSchedule } from "../options/schedule.ts";
 import type { Tick } from "../options/tick.ts";
-import type { Listener } from "./events.ts";
+import type { GuardEvent, Listener } from "./events.ts";
 import type { Invocation } from "./execute.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Job, Leg } from "./run.ts";
@@ -62,15 +68,10 @@ export interface GuardOptions<Context extends unknown[] = []> extends StoreOptio
   onEvent?: Listener | Listener[] | undefined;
 }
 
-const parseListeners: Parser<Listener[]> = (value, option) =>
-  [value].flat().map((listener) => parseFunction(listener, option));
-
 export const JOB_DEFAULTS = {
-  lockAtMostFor: parsePositiveDuration,
+  ...LEASE_OPTIONS,
   lockAtLeastFor: parseDuration,
   idleAtLeastFor: parseDuration,
-  heartbeat: (value: unknown, option: string): number => (value === false ? 0 : parsePositiveDuration(value, option)),
-  abortBefore: parsePositiveDuration,
   maxAttempts: parseCount,
   schedule: parseScheduleShape,
   onStoreError: oneOf("throw", "run"),
@@ -79,7 +80,12 @@ export const JOB_DEFAULTS = {
   missedTicks: (value: unknown, option: string) => parseFunction<Executor>(value, option, "catchUp()"),
 };
 
-export const GUARD_OPTIONS = { ...STORE_OPTIONS, holder: label("worker-1"), onEvent: parseListeners, ...JOB_DEFAULTS };
+export const GUARD_OPTIONS = {
+  ...STORE_OPTIONS,
+  holder: label("worker-1"),
+  onEvent: parseListeners<GuardEvent>,
+  ...JOB_DEFAULTS,
+};
 
 /** Clean options, with durations and the tick in milliseconds. */
 export type Settings = Omit<Parsed<typeof GUARD_OPTIONS, "store">, "schedule"> & {
@@ -91,13 +97,10 @@ export type Settings = Omit<Parsed<typeof GUARD_OPTIONS, "store">, "schedule"> &
 
 /** Refuses options that are each right but do not fit together. */
 export function checkSettings(settings: Partial<Omit<Settings, "store" | "namespace" | "tick">>): void {
-  const { name = "", key = "", lockAtMostFor = Infinity, lockAtLeastFor = 0, heartbeat, abortBefore = 0 } = settings;
+  const { name = "", key = "", lockAtMostFor = Infinity, lockAtLeastFor = 0 } = settings;
   const bytes = byteLength(name + key);
   if (bytes > MAX_NAME_BYTES) throw invalid("name and key", bytes, `at most ${MAX_NAME_BYTES} bytes together`);
   if (lockAtLeastFor > lockAtMostFor)
     throw invalid("lockAtLeastFor", lockAtLeastFor, `at most lockAtMostFor (${lockAtMostFor} ms)`);
-  // Any longer, and the signal would abort before the job starts or before the first renewal.
-  const maxMs = Math.min(lockAtMostFor, 2 * (heartbeat || Infinity));
-  if (abortBefore >= maxMs)
-    throw invalid("abortBefore", abortBefore, `below lockAtMostFor and twice heartbeat (${maxMs} ms)`);
+  checkLeaseSettings(settings);
 }

@@ -2,7 +2,7 @@
 // stamped from `time.latest`, so an uncertain clock can only make a lease or a hold last longer.
 // Every rule is safe to apply twice, because a write can land and its reply be lost.
 
-import { type Decision, nextFence } from "../lease/rules.ts";
+import { type Decision, nextFence, renewedExpiry } from "../lease/rules.ts";
 import type { StoreTime } from "../lease/store.ts";
 import type { StoredSchedule } from "../options/schedule.ts";
 import type { SkipReason } from "./outcome.ts";
@@ -176,16 +176,16 @@ export function acquire(state: JobState, claim: Claim, time: StoreTime): Decisio
   return grant(free, claim, turn, time);
 }
 
-/** The stored expiry of the claim's lease, or 0 if it has none. */
-export const heldUntil = ({ lease }: JobState, { token }: Claim): number =>
-  lease?.token === token ? lease.expiresAt : 0;
+/** The stored expiry of the claim's lease, if it has one. */
+export const heldUntil = ({ lease }: JobState, { token }: Claim): number | undefined =>
+  lease?.token === token ? lease.expiresAt : undefined;
 
-/** Gives the expiry that is then stored. A lease that may have expired does not come back. */
-export function renew(state: JobState, claim: Claim, time: StoreTime): Decision<JobState, number> {
+/** Gives the expiry that is then stored, or `undefined` when the lease is gone. */
+export function renew(state: JobState, claim: Claim, time: StoreTime): Decision<JobState, number | undefined> {
   const { lease } = state;
-  const until = heldUntil(state, claim);
-  if (!lease || until <= time.latest) return { result: 0 };
-  const expiresAt = Math.max(until, Math.min(time.latest + claim.leaseMs, lease.startedAt + claim.capMs));
+  if (lease?.token !== claim.token) return { result: undefined };
+  const expiresAt = renewedExpiry(lease, claim, time);
+  if (expiresAt === undefined) return { result: undefined };
   const next = { ...state, lease: { ...lease, expiresAt }, idleUntil: holdEnd(expiresAt, claim.idleAtLeastFor) };
   return { next, result: expiresAt };
 }

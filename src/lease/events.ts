@@ -1,5 +1,6 @@
 import type { LeaseLostError, StoreError } from "../options/errors.ts";
 import type { Host } from "./host.ts";
+import { waitAtMost } from "./sleep.ts";
 
 /**
  * What became of the lease.
@@ -39,11 +40,7 @@ export function createEmitter<Event>(listeners: ListenerOf<Event>[], host: Host)
       }
     },
     async flush(timeoutMs) {
-      if (!pending.size) return;
-      await new Promise<void>((resolve) => {
-        const clear = host.after(timeoutMs, resolve);
-        void Promise.all(pending).then(clear).then(resolve);
-      });
+      if (pending.size > 0) await waitAtMost(host, timeoutMs, Promise.all(pending));
     },
   };
 }

@@ -1,14 +1,26 @@
 import { LeaseLostError, type StoreError } from "../options/errors.ts";
 import type { LeaseEvent } from "./events.ts";
-import type { RowHandle } from "./row.ts";
+import type { Host } from "./host.ts";
+import type { LeaseTimes } from "./rules.ts";
 import type { TimeLimit } from "./store-call.ts";
 import type { Timing } from "./timing.ts";
 
-export interface KeeperContext extends Timing, Pick<RowHandle<unknown>, "host" | "latestAt"> {
-  /** Names the job in messages. */
+export interface KeeperContext {
+  host: Host;
+  /** The latest that the clock of the lease's times can be now. */
+  latestAt(): number;
+  timing: Timing;
+  /** Names the work in messages. */
   subject: string;
-  heartbeat?: number | undefined;
   emit(event: LeaseEvent): void;
+}
+
+/** How the keeper reaches the lease in the store. */
+export interface LeaseCalls {
+  /** Gives the expiry that is then stored, or `undefined` when the lease is gone. */
+  renew(limit: TimeLimit): Promise<number | undefined>;
+  /** Reads afresh, and says whether the lease is certain to be live. */
+  isHeld(limit: TimeLimit): Promise<boolean>;
 }
 
 /** Looks after a lease while its holder works: renews it, and aborts the signal before it ends. */
@@ -16,12 +28,16 @@ export interface Keeper {
   signal: AbortSignal;
   /** When the signal aborts at the latest, on the host's wall clock. */
   deadline: Date;
+  /**
+   * Makes a store call for the holder, which says whether it found the lease. Throws `LeaseLostError`
+   * if it did not or if the keeper has stopped, and `StoreError` if the store cannot tell.
+   */
+  whileHeld(call: (limit: TimeLimit) => Promise<boolean>): Promise<void>;
+  assertHeld(): Promise<void>;
   /** Takes note that the lease is gone, and gives the error that says so. */
   lose(): LeaseLostError;
-  /** Clears every timer. */
+  /** Clears every timer, and ends the store calls of the keeper that are on their way. */
   stop(): void;
-  /** Aborts on `stop` or `lose`, which ends the store calls that were given it. */
-  stopped: AbortSignal;
 }
 
 export const leaseGone = (subject: string): LeaseLostError =>
@@ -29,63 +45,70 @@ export const leaseGone = (subject: string): LeaseLostError =>
     `Stop ${subject}: this run does not hold the lease, and another run may have started. Check run.fence in writes.`,
   );
 
-/** `renew` gives the stored expiry, or 0 when the lease is gone. */
-export function keepLease(
-  { subject, host, latestAt, capMs, leaseMs, marginMs, abortAt, heartbeat = 0, renewMs, limit, emit }: KeeperContext,
-  { startedAt, expiresAt }: { startedAt: number; expiresAt: number },
-  renew: (limit: TimeLimit) => Promise<number>,
-): Keeper {
-  const capAt = startedAt + capMs;
+const NOT_RENEWED = "its lease could not be renewed. Check the store, and that the job does not block the event loop";
+const OUT_OF_TIME = "its time is about to end. Raise lockAtMostFor or the platform's timeout, or do less in one run";
+
+export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: LeaseCalls): Keeper {
+  const { host, latestAt, timing, subject, emit } = context;
+  const { leaseMs, heartbeatMs, marginMs, capMarginMs, abortAt } = timing;
+  const capAt = lease.startedAt + timing.capMs;
   const work = new AbortController();
-  const calls = new AbortController();
-  const stopped = calls.signal;
+  const stopping = new AbortController();
+  const stopped = stopping.signal;
+  let { expiresAt } = lease;
   let lost: LeaseLostError | undefined;
   let clearAbort: (() => void) | undefined;
   let clearBeat: (() => void) | undefined;
 
-  const msToAbort = (leaseEnd: number): number => Math.min(leaseEnd - latestAt() - marginMs, abortAt - host.now());
+  const msToDeadline = (): number => Math.min(capAt - capMarginMs - latestAt(), abortAt - host.now());
+  const msToAbort = (): number => Math.min(expiresAt - marginMs - latestAt(), msToDeadline());
 
-  const abort = (): void => {
-    const why =
-      expiresAt < capAt && host.now() + marginMs < abortAt
-        ? "its lease could not be renewed. Check the store, and that the job does not block the event loop"
-        : "its time is about to end. Raise lockAtMostFor or the platform's timeout, or do less in one run";
-    work.abort(new LeaseLostError(`Stop ${subject}: ${why}.`));
-  };
+  function abortWork(): void {
+    const wasRenewalDue = expiresAt - marginMs < capAt - capMarginMs && host.now() + marginMs < abortAt;
+    work.abort(new LeaseLostError(`Stop ${subject}: ${wasRenewalDue ? NOT_RENEWED : OUT_OF_TIME}.`));
+  }
 
-  const arm = (msToBeat: number): void => {
+  function scheduleAbort(): void {
     clearAbort?.();
-    if (msToAbort(expiresAt) > 0) clearAbort = host.after(msToAbort(expiresAt), abort);
-    else abort();
-    // Renewal goes on after the signal aborts, because a job that ignores it is still running.
-    if (expiresAt < capAt) clearBeat = host.after(msToBeat, beat);
-  };
+    const leftMs = msToAbort();
+    if (leftMs > 0) clearAbort = host.after(leftMs, abortWork);
+    else abortWork();
+  }
 
-  const beat = async (): Promise<unknown> => {
-    const dueAt = host.now() + heartbeat;
+  /** Renewal goes on after the signal aborts, because a job that ignores it is still running. */
+  function scheduleBeat(lastBeatAt: number): void {
+    if (heartbeatMs === undefined || expiresAt >= capAt || stopped.aborted) return;
+    clearBeat = host.after(heartbeatMs - (host.now() - lastBeatAt), beat);
+  }
 
+  async function beat(): Promise<void> {
+    const beatAt = host.now();
     try {
-      const stored = await renew({ ...limit(renewMs), signal: stopped });
+      const stored = await calls.renew({ ...timing.urgentLimit(timing.renewMs), signal: stopped });
       if (stopped.aborted) return;
       // The reply may also show that the host was suspended, and that what it wrote had already passed.
-      if (stored <= latestAt()) return lose();
+      if (stored === undefined || stored <= latestAt()) {
+        lose();
+        return;
+      }
       expiresAt = stored;
       emit({ type: "renewed", expiresAt: new Date(stored) });
     } catch (error) {
       if (stopped.aborted) return;
       emit({ type: "store-error", operation: "renew", error: error as StoreError });
     }
-    return arm(dueAt - host.now());
-  };
+    scheduleAbort();
+    scheduleBeat(beatAt);
+  }
 
-  const stop = (): void => {
+  function stop(): void {
     clearAbort?.();
     clearBeat?.();
     // With a reason, no costly DOMException is made.
-    calls.abort(subject);
-  };
+    stopping.abort(subject);
+  }
 
-  const lose = (): LeaseLostError => {
+  function lose(): LeaseLostError {
     if (!lost) {
       stop();
       lost = leaseGone(subject);
@@ -93,8 +116,28 @@ export function keepLease(
       emit({ type: "lease-lost", error: lost });
     }
     return lost;
-  };
+  }
 
-  arm(expiresAt - latestAt() - leaseMs + heartbeat);
-  return { signal: work.signal, deadline: new Date(host.wallNow() + msToAbort(capAt)), lose, stop, stopped };
+  async function whileHeld(call: (limit: TimeLimit) => Promise<boolean>): Promise<void> {
+    let isHeld = false;
+    try {
+      isHeld = await call({ ...timing.urgentLimit(), signal: stopped });
+    } catch (error) {
+      if (!stopped.aborted) throw error;
+    }
+    if (stopped.aborted) throw lost ?? leaseGone(subject);
+    if (!isHeld) throw lose();
+  }
+
+  const leaseAgeMs = latestAt() - (expiresAt - leaseMs);
+  scheduleAbort();
+  scheduleBeat(host.now() - leaseAgeMs);
+  return {
+    signal: work.signal,
+    deadline: new Date(host.wallNow() + msToDeadline()),
+    whileHeld,
+    assertHeld: () => whileHeld(calls.isHeld),
+    lose,
+    stop,
+  };
 }

@@ -1,7 +1,8 @@
 import { type Duration, parsePositiveDuration } from "../options/duration.ts";
-import { ConfigError } from "../options/errors.ts";
+import { ConfigError, invalid } from "../options/errors.ts";
 import { parseNamespace } from "../options/names.ts";
-import type { Parser } from "../options/parse-options.ts";
+import { type Parser, parseFunction } from "../options/parse-options.ts";
+import type { ListenerOf } from "./events.ts";
 import type { Store } from "./store.ts";
 
 export interface StoreOptions {
@@ -29,3 +30,31 @@ export const STORE_OPTIONS = {
   storeTimeout: parsePositiveDuration,
   retainFor: parsePositiveDuration,
 };
+
+/** Takes one listener or a list of them. */
+export function parseListeners<Event>(value: unknown, option: string): ListenerOf<Event>[] {
+  return [value].flat().map((listener) => parseFunction<ListenerOf<Event>>(listener, option));
+}
+
+/** Clean options, in milliseconds. Jobs and locks have different defaults, so each documents its own. */
+export interface LeaseSettings {
+  lockAtMostFor?: number | undefined;
+  /** `false` is kept, since it overrides a default. */
+  heartbeat?: number | false | undefined;
+  abortBefore?: number | undefined;
+}
+
+const parseHeartbeat: Parser<number | false> = (value, option) =>
+  value === false ? false : parsePositiveDuration(value, option);
+
+export const LEASE_OPTIONS = {
+  lockAtMostFor: parsePositiveDuration,
+  heartbeat: parseHeartbeat,
+  abortBefore: parsePositiveDuration,
+};
+
+/** Refuses options that are each right, but together would abort the signal before the work starts. */
+export function checkLeaseSettings({ lockAtMostFor, abortBefore }: LeaseSettings): void {
+  if (abortBefore === undefined || lockAtMostFor === undefined || abortBefore < lockAtMostFor) return;
+  throw invalid("abortBefore", abortBefore, `below lockAtMostFor (${lockAtMostFor} ms)`);
+}

@@ -9,6 +9,8 @@ export interface TimeLimit {
   timeoutMs: number;
   /** Ends the operation early. */
   signal?: AbortSignal | undefined;
+  /** Set for a call by a lease's holder, which goes before calls that start work. */
+  urgent?: boolean | undefined;
 }
 
 /**

@@ -1,5 +1,6 @@
-import type { Settings } from "../jobs/options.ts";
 import type { Host } from "./host.ts";
+import type { LeaseSettings } from "./options.ts";
+import type { LeaseTerms } from "./rules.ts";
 import type { TimeLimit } from "./store-call.ts";
 
 /** The time that a platform gives an invocation. */
@@ -10,16 +11,18 @@ export interface PlatformLimit {
 }
 
 /** The options and the platform's limit, worked out for one run. */
-export interface Timing {
-  /** How long after the grant renewals stop. */
-  capMs: number;
-  leaseMs: number;
-  /** How long before the lease ends the signal aborts. */
+export interface Timing extends LeaseTerms {
+  heartbeatMs: number | undefined;
+  /** How long before the lease expires the signal aborts. */
   marginMs: number;
+  /** How long before the cap the signal aborts. */
+  capMarginMs: number;
   /** When the signal aborts for the platform's sake, on the host's clock. */
   abortAt: number;
   /** The time for one store operation, or for another wait, cut short of the platform's deadline. */
   limit(timeoutMs?: number): TimeLimit;
+  /** The same, for a call by a lease's holder, such as a save or a release. It goes before calls that start work. */
+  urgentLimit(timeoutMs?: number): TimeLimit;
   /** Shorter on a short lease, so that a lost renewal is resent while that still helps. */
   renewMs: number;
 }
@@ -33,42 +36,64 @@ const HEARTBEATS_PER_LEASE = 3;
 const PAST_DEADLINE_MS = 1000;
 const MAX_DEFAULT_MARGIN_MS = 10_000;
 const MIN_WAIT_MS = 50;
+// The rest is for reporting that the store did not answer.
+const SHARE_OF_TIME_LEFT = 0.75;
+
+function capOf(lockAtMostFor: number | undefined, { remainingMs = Infinity, kills }: PlatformLimit): number {
+  if (remainingMs === Infinity) return lockAtMostFor ?? DEFAULT_CAP_MS;
+  const deadlineMs = Math.max(0, Math.round(remainingMs)) + PAST_DEADLINE_MS;
+  if (kills) return Math.min(lockAtMostFor ?? deadlineMs, deadlineMs);
+  return lockAtMostFor ?? Math.max(DEFAULT_CAP_MS, deadlineMs);
+}
+
+function marginOf(spanMs: number, abortBefore?: number): number {
+  if (abortBefore === undefined) return Math.min(spanMs / 10, MAX_DEFAULT_MARGIN_MS);
+  // The platform may leave less time than the option was written for.
+  return abortBefore < spanMs ? abortBefore : spanMs / 2;
+}
+
+function marginsOf(
+  { leaseMs, capMs }: LeaseTerms,
+  heartbeatMs: number | undefined,
+  abortBefore: number | undefined,
+): Pick<Timing, "marginMs" | "capMarginMs"> {
+  if (heartbeatMs === undefined || abortBefore === undefined || abortBefore < 2 * heartbeatMs) {
+    const marginMs = marginOf(leaseMs, abortBefore);
+    return { marginMs, capMarginMs: marginMs };
+  }
+  // On the renewed lease, this much would abort the signal before the first renewal. So it is for the cap.
+  const capMarginMs = marginOf(capMs, abortBefore);
+  const withinFirstLeaseMs = capMarginMs - (capMs - leaseMs);
+  return { marginMs: Math.max(marginOf(leaseMs), withinFirstLeaseMs), capMarginMs };
+}
 
 export function planTiming(
   host: Host,
-  options: Pick<Settings, "lockAtMostFor" | "heartbeat" | "abortBefore" | "storeTimeout"> & PlatformLimit,
+  settings: LeaseSettings & PlatformLimit & { storeTimeout?: number | undefined },
 ): Timing {
-  const {
-    lockAtMostFor,
-    heartbeat = 0,
-    abortBefore,
-    storeTimeout = DEFAULT_STORE_TIMEOUT_MS,
-    remainingMs = Infinity,
-  } = options;
+  const { lockAtMostFor, heartbeat, abortBefore } = settings;
+  const { storeTimeout = DEFAULT_STORE_TIMEOUT_MS, remainingMs = Infinity } = settings;
   const endsAt = host.now() + remainingMs;
-  const deadlineMs = remainingMs < Infinity ? Math.max(0, Math.round(remainingMs)) + PAST_DEADLINE_MS : 0;
-  const capMs =
-    deadlineMs && options.kills
-      ? Math.min(lockAtMostFor ?? deadlineMs, deadlineMs)
-      : (lockAtMostFor ?? Math.max(DEFAULT_CAP_MS, deadlineMs));
-  const leaseMs = Math.min(capMs, heartbeat * HEARTBEATS_PER_LEASE || capMs);
+  const heartbeatMs = heartbeat === false ? undefined : heartbeat;
+  const capMs = capOf(lockAtMostFor, settings);
+  const leaseMs = heartbeatMs === undefined ? capMs : Math.min(capMs, heartbeatMs * HEARTBEATS_PER_LEASE);
 
-  const margin = (spanMs: number): number => {
-    if (!abortBefore) return Math.min(spanMs / 10, MAX_DEFAULT_MARGIN_MS);
-    // The platform may leave less time than the option was written for.
-    return abortBefore < spanMs ? abortBefore : spanMs / 2;
-  };
+  function limit(timeoutMs = storeTimeout): TimeLimit {
+    const startedAt = host.now();
+    // Code that is still running past the deadline was evidently not killed there.
+    if (startedAt > endsAt) return { startedAt, timeoutMs };
+    const roomMs = Math.max(MIN_WAIT_MS, Math.round((endsAt - startedAt) * SHARE_OF_TIME_LEFT));
+    return { startedAt, timeoutMs: Math.min(timeoutMs, roomMs) };
+  }
+
   return {
     capMs,
     leaseMs,
+    heartbeatMs,
+    ...marginsOf({ leaseMs, capMs }, heartbeatMs, abortBefore),
     renewMs: Math.min(storeTimeout, leaseMs),
-    marginMs: margin(leaseMs),
-    abortAt: endsAt - margin(remainingMs),
-    limit(timeoutMs = storeTimeout) {
-      const startedAt = host.now();
-      // Code that is still running past the deadline was evidently not killed there.
-      const roomMs = startedAt > endsAt ? timeoutMs : Math.max(MIN_WAIT_MS, Math.round((endsAt - startedAt) * 0.75));
-      return { startedAt, timeoutMs: Math.min(timeoutMs, roomMs) };
-    },
+    abortAt: endsAt - marginOf(remainingMs, abortBefore),
+    limit,
+    urgentLimit: (timeoutMs) => ({ ...limit(timeoutMs), urgent: true }),
   };
 }

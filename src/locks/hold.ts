@@ -1,5 +1,5 @@
 import type { LeaseEvent } from "../lease/events.ts";
-import { keepLease, leaseGone } from "../lease/keeper.ts";
+import { keepLease } from "../lease/keeper.ts";
 import { lockSubject } from "./busy.ts";
 import type { LockEnd } from "./events.ts";
 import { isShared, type LockRequest } from "./request.ts";
@@ -27,7 +27,6 @@ export function hold(request: LockRequest, lease: LockLease, waitedMs: number): 
   const startedAt = host.now();
   let { expiresAt } = lease;
   let isLost = false;
-  let isReleased = false;
   let nested = 0;
   let onIdle: (() => void) | undefined;
 
@@ -47,10 +46,10 @@ export function hold(request: LockRequest, lease: LockLease, waitedMs: number): 
   }
 
   emit({ type: "lock-acquired", waitedMs, fence, holder: claim.holder });
-  const { signal, deadline, lose, stop, stopped } = keepLease(
-    { ...timing, subject, host, latestAt: seat.latestAt, heartbeat: settings.heartbeat, emit: report },
+  const { signal, deadline, assertHeld, lose, stop } = keepLease(
+    { host, latestAt: seat.latestAt, timing, subject, emit: report },
     lease,
-    seat.renew,
+    { renew: seat.renew, isHeld: (limit) => seat.holds(claim.token, limit) },
   );
 
   return {
@@ -58,16 +57,8 @@ export function hold(request: LockRequest, lease: LockLease, waitedMs: number): 
     fence,
     signal,
     deadline,
+    assertHeld,
     isLost: () => isLost,
-
-    async assertHeld() {
-      try {
-        if ((await seat.holds(claim.token, { ...timing.limit(), signal: stopped })) && !stopped.aborted) return;
-      } catch (error) {
-        if (!stopped.aborted) throw error;
-      }
-      throw isReleased ? leaseGone(subject) : lose();
-    },
 
     enter() {
       nested++;
@@ -85,7 +76,6 @@ export function hold(request: LockRequest, lease: LockLease, waitedMs: number): 
       }
       const inTime = seat.latestAt() < expiresAt;
       const heldMs = Math.round(host.now() - startedAt);
-      isReleased = true;
       stop();
       let end = await leave(request, { alone: !isShared(claim) });
       // Nested work that is still running has lost the lock, and so may work that ended after the lease.

@@ -1,4 +1,5 @@
 import type { Host } from "../lease/host.ts";
+import { waitAtMost } from "../lease/sleep.ts";
 import type { TimeLimit } from "../lease/store-call.ts";
 import { StoreError } from "../options/errors.ts";
 import type { LockEnd } from "./events.ts";
@@ -73,18 +74,18 @@ export function majoritySeat(host: Host, seats: StoreSeat[]): Seat {
   }
 
   /** Asks the stores that are part of the lock. A store that fails leaves it in doubt, which is not a "no". */
-  async function askMembers(ask: (seat: StoreSeat) => Promise<number>): Promise<number> {
+  async function askMembers<Yes>(ask: (seat: StoreSeat) => Promise<Yes | undefined>): Promise<Yes[] | undefined> {
     let failure: unknown;
     const calls = seats.map(async (seat) => {
-      if (!members.has(seat)) return 0;
+      if (!members.has(seat)) return undefined;
       return ask(seat).catch((error) => {
         failure = error;
         throw error;
       });
     });
-    const { yes, no, won } = await count(calls, Boolean);
-    if (won) return Math.min(...yes);
-    if (no.length > seats.length - needed) return 0;
+    const { yes, no, won } = await count(calls, (vote) => vote !== undefined);
+    if (won) return yes as Yes[];
+    if (no.length > seats.length - needed) return undefined;
     throw failure;
   }
 
@@ -102,10 +103,7 @@ export function majoritySeat(host: Host, seats: StoreSeat[]): Seat {
       if (won) return "released";
       return no.filter((end) => end === "lost").length > seats.length - needed ? "lost" : "unconfirmed";
     } finally {
-      await new Promise<void>((resolve) => {
-        const clear = host.after(limit.timeoutMs * GRACE, resolve);
-        void Promise.allSettled(ends).then(clear).then(resolve);
-      });
+      await waitAtMost(host, limit.timeoutMs * GRACE, Promise.allSettled(ends));
       rest.abort();
       members = new Set();
     }
@@ -184,23 +182,25 @@ export function majoritySeat(host: Host, seats: StoreSeat[]): Seat {
       }
       if ("lease" in answer) return { answer, sighting: () => undefined };
       // Votes short of a majority would keep everybody out.
-      await leave({ startedAt: host.now(), timeoutMs: limit.timeoutMs });
+      await leave({ startedAt: host.now(), timeoutMs: limit.timeoutMs, urgent: true });
       const refusal = answer;
       return { answer, sighting: () => refusal };
     },
 
-    renew: (limit) =>
-      askMembers(async (seat) => {
+    async renew(limit) {
+      const expiries = await askMembers(async (seat) => {
         const expiresAt = await seat.renew(limit);
-        return expiresAt > seat.latestAt() ? onHost(seat, expiresAt) : 0;
-      }),
+        return expiresAt !== undefined && expiresAt > seat.latestAt() ? onHost(seat, expiresAt) : undefined;
+      });
+      return expiries && Math.min(...expiries);
+    },
 
     async holds(token, limit) {
       const rest = new AbortController();
       const within = { ...limit, signal: AbortSignal.any(limit.signal ? [limit.signal, rest.signal] : [rest.signal]) };
-      const ask = async (seat: StoreSeat): Promise<number> => Number(await seat.holds(token, within));
+      const ask = async (seat: StoreSeat): Promise<true | undefined> => (await seat.holds(token, within)) || undefined;
       try {
-        return members.size ? (await askMembers(ask)) > 0 : (await count(seats.map(ask), Boolean)).won;
+        return members.size ? (await askMembers(ask)) !== undefined : (await count(seats.map(ask), Boolean)).won;
       } finally {
         rest.abort();
       }

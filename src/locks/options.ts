@@ -1,19 +1,10 @@
-import type { Listener } from "../jobs/events.ts";
-import { checkSettings, JOB_DEFAULTS } from "../jobs/options.ts";
-import { parseStore, STORE_OPTIONS } from "../lease/options.ts";
+import type { ListenerOf as Listener } from "../lease/events.ts";
+import { checkLeaseSettings, LEASE_OPTIONS, parseListeners, parseStore, STORE_OPTIONS } from "../lease/options.ts";
 import type { Store } from "../lease/store.ts";
 import { type Duration, parseDuration, SECOND } from "../options/duration.ts";
 import { ConfigError, invalid } from "../options/errors.ts";
 import { label } from "../options/names.ts";
-import {
-  oneOf,
-  type Parsed,
-  type Parser,
-  parseBoolean,
-  parseCount,
-  parseFunction,
-  parseOptions,
-} from "../options/parse-options.ts";
+import { oneOf, type Parsed, type Parser, parseBoolean, parseCount, parseOptions } from "../options/parse-options.ts";
 import type { LockEvent } from "./events.ts";
 import { type LockMode, MAX_HOLDER_BYTES, MAX_HOLDERS } from "./state.ts";
 
@@ -86,9 +77,7 @@ const parseSignal: Parser<AbortSignal> = (value, option) => {
 
 const LOCK_DEFAULTS = {
   waitFor: parseDuration,
-  lockAtMostFor: JOB_DEFAULTS.lockAtMostFor,
-  heartbeat: JOB_DEFAULTS.heartbeat,
-  abortBefore: JOB_DEFAULTS.abortBefore,
+  ...LEASE_OPTIONS,
   fair: parseBoolean,
   family: label("order"),
 };
@@ -104,8 +93,7 @@ export const LOCKS_OPTIONS = {
   ...STORE_OPTIONS,
   stores: parseStores,
   holder: label("worker-1", MAX_HOLDER_BYTES),
-  onEvent: (value: unknown, option: string) =>
-    [value].flat().map((listener) => parseFunction<Listener<LockEvent>>(listener, option)),
+  onEvent: parseListeners<LockEvent>,
   ...LOCK_DEFAULTS,
 };
 
@@ -113,7 +101,7 @@ export const LOCKS_OPTIONS = {
 export type LockSettings = Omit<Parsed<typeof LOCKS_OPTIONS & typeof LOCK_OPTIONS>, "store" | "stores"> & {
   stores: [Store, ...Store[]];
   namespace: string;
-  heartbeat: number;
+  heartbeat: number | false;
   mode: LockMode;
   permits: number;
 };
@@ -127,7 +115,7 @@ export function parseLockOptions(options: unknown): Parsed<typeof LOCK_OPTIONS> 
 /** Refuses options that are each right but do not fit together. */
 export function checkLockSettings(settings: LockSettings): void {
   const { stores, mode, permits, fair } = settings;
-  checkSettings({ ...settings, onEvent: [] });
+  checkLeaseSettings(settings);
   if (mode === "read" && permits > 1)
     throw new ConfigError('permits cannot go with mode: "read", since readers share the lock. Leave one out.');
   if (stores.length === 1) return;

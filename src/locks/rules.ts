@@ -1,21 +1,19 @@
 // The policy for locks, with no I/O, clock or randomness. As for jobs, expiry is judged by
 // `time.earliest` and stamped from `time.latest`, and every rule is safe to apply twice.
 
-import { type Decision, nextFence } from "../lease/rules.ts";
+import { cameTooLate } from "../lease/grant.ts";
+import { type Decision, type LeaseTerms, nextFence, renewedExpiry } from "../lease/rules.ts";
 import type { StoreTime } from "../lease/store.ts";
 import { type LockLease, type LockMode, type LockState, MAX_HOLDERS, MAX_WAITERS, type Place } from "./state.ts";
 
 /** What one caller asks of one lock. */
-export interface LockClaim {
+export interface LockClaim extends LeaseTerms {
   token: string;
   holder: string;
   mode: LockMode;
   permits: number;
   fair: boolean;
-  leaseMs: number;
-  /** How long after the grant renewals stop. */
-  capMs: number;
-  /** A lease with no more than this left is spent. */
+  /** A lease with no more than this left is of no use. */
   marginMs: number;
 }
 
@@ -84,9 +82,10 @@ export function acquire(
 ): Decision<LockState, Answer> {
   const { token, holder, mode, permits, fair } = claim;
   const holders = live(state.holders, time);
-  // Our own earlier write. The work has not started, so a spent lease is stamped afresh.
   const own = holders.find((each) => each.token === token);
-  if (own) return own.expiresAt - time.latest > claim.marginMs ? { result: { lease: own } } : grant(state, claim, time);
+  // Our own earlier write. The work has not started, so a lease that has run low is stamped afresh.
+  if (own)
+    return cameTooLate(own, claim.marginMs, time.latest) ? grant(state, claim, time) : { result: { lease: own } };
 
   const waiters = live(state.waiters, time);
   const place = waiters.find((each) => each.token === token);
@@ -126,11 +125,12 @@ function amend(state: LockState, lease: LockLease, change: Partial<LockLease>): 
   return { ...state, holders: state.holders.map((each) => (each === lease ? { ...lease, ...change } : each)) };
 }
 
-/** Gives the expiry that is then stored, or 0. A lease that may have expired does not come back. */
-export function renew(state: LockState, claim: LockClaim, time: StoreTime): Decision<LockState, number> {
+/** Gives the expiry that is then stored, or `undefined` when the lease is gone. */
+export function renew(state: LockState, claim: LockClaim, time: StoreTime): Decision<LockState, number | undefined> {
   const lease = leaseOf(state, claim.token);
-  if (!lease || lease.expiresAt <= time.latest) return { result: 0 };
-  const expiresAt = Math.max(lease.expiresAt, Math.min(time.latest + claim.leaseMs, lease.startedAt + claim.capMs));
+  if (!lease) return { result: undefined };
+  const expiresAt = renewedExpiry(lease, claim, time);
+  if (expiresAt === undefined) return { result: undefined };
   return { next: amend(state, lease, { expiresAt }), result: expiresAt };
 }
 

@@ -25,8 +25,8 @@ export interface Seat {
   latestAt(): number;
   /** `companions` are the tokens of this process's other waiters. */
   take(waits: boolean, limit: TimeLimit, companions?: string[]): Promise<{ answer: Answer; sighting: Sighting }>;
-  /** Gives the stored expiry, or 0 when the lease is gone. */
-  renew(limit: TimeLimit): Promise<number>;
+  /** Gives the stored expiry, or `undefined` when the lease is gone. */
+  renew(limit: TimeLimit): Promise<number | undefined>;
   /** Asks whether the lease with this token is live. */
   holds(token: string, limit: TimeLimit): Promise<boolean>;
   /** Whether `leave` has anything to do. */

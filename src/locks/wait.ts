@@ -1,5 +1,6 @@
+import { retryLateGrant } from "../lease/grant.ts";
 import type { Host } from "../lease/host.ts";
-import { StoreError } from "../options/errors.ts";
+import type { StoreError } from "../options/errors.ts";
 import { type Busy, explainBusy, permitsDiffer } from "./busy.ts";
 import type { LockEnd } from "./events.ts";
 import { joinLine, type Turns } from "./line.ts";
@@ -10,7 +11,6 @@ import type { LockLease } from "./state.ts";
 const MIN_PAUSE_MS = 5;
 const MAX_PAUSE_MS = 500;
 const PAUSE_PER_PLACE_MS = 2;
-const MAX_GRANTS = 3;
 // A split vote has no winner, so it is worth a few more tries even when the time to wait is up.
 const MAX_SPLIT_VOTES = 4;
 
@@ -49,21 +49,21 @@ async function ask({ seat, claim, timing, settings: { signal } }: LockRequest, l
   }
 }
 
+const leaseIn = (answer: Answer): LockLease | undefined => ("lease" in answer ? answer.lease : undefined);
+
 async function poll(request: LockRequest, line: Turns, until: number): Promise<Answer> {
   const { host, seat, claim, settings } = request;
   let movedAt = host.now();
   let last: Refusal | undefined;
-  let grants = 0;
   let splitVotes = 0;
-  for (;;) {
+  const askOnce = async (): Promise<Answer> => {
     const answer = await ask(request, line, host.now() < until);
     settings.signal?.throwIfAborted();
-    if ("lease" in answer) {
-      // A lease that was spent while its reply was on the way is asked for again.
-      if (answer.lease.expiresAt - seat.latestAt() > claim.marginMs) return answer;
-      if (++grants < MAX_GRANTS) continue;
-      throw new StoreError("The store takes longer to answer than the lease lasts. Raise lockAtMostFor or heartbeat.");
-    }
+    return answer;
+  };
+  for (;;) {
+    const answer = await retryLateGrant({ latestAt: seat.latestAt, marginMs: claim.marginMs }, askOnce, leaseIn);
+    if ("lease" in answer) return answer;
     if (answer.reason === "permits-differ" || answer.reason === "queue-full") return answer;
 
     const leftMs = until - host.now();
@@ -86,7 +86,7 @@ export async function leave(request: LockRequest, { alone = false, share = 1 } =
   try {
     // A sole holder does not queue behind those who wait for it.
     const startedAt = alone ? host.now() : await line.awaitTurn(timeoutMs);
-    end = await seat.leave({ startedAt, timeoutMs });
+    end = await seat.leave({ startedAt, timeoutMs, urgent: true });
   } catch (error) {
     emit({ type: "lock-store-error", operation: "release", error: error as StoreError });
   }

@@ -171,7 +171,6 @@ describe("options", () => {
     [{ schedule: { cron: "* * * * *", dialect: "aws" } }],
     [{ lockAtMostFor: "1m", lockAtLeastFor: "2m" }],
     [{ lockAtMostFor: "1m", abortBefore: "1m" }],
-    [{ heartbeat: "1s", abortBefore: "2s" }],
     [{ constructor: 1 }],
   ])("%j is refused by name, for a job and as a guard's default", async (options) => {
     const message = await refusal(options);

@@ -23,6 +23,9 @@ describe("a lease", () => {
     [{ lockAtMostFor: "10m" }, 590 * SECOND],
     [{ lockAtMostFor: "10m", abortBefore: "1m" }, 9 * MINUTE],
     [{ lockAtMostFor: "1m", heartbeat: "10s" }, 57 * SECOND],
+    [{ lockAtMostFor: "10m", heartbeat: "10s", abortBefore: "1m" }, 9 * MINUTE],
+    [{ lockAtMostFor: "10m", heartbeat: "10s", abortBefore: "20s" }, 580 * SECOND],
+    [{ lockAtMostFor: "65s", heartbeat: "10s", abortBefore: "1m" }, 5 * SECOND],
   ])("of %o aborts the signal at its deadline, %i ms in", async (options, ms) => {
     const { start, at } = world();
     const job = start(options, never);
@@ -152,6 +155,16 @@ describe("a heartbeat", () => {
     await at(5 * MINUTE);
     expect(first.timers()).toBe(0);
     expect(await attempt({ tick: NOON + 5 * MINUTE })).toBe("ran");
+  });
+
+  test("that fails aborts the signal by the default margin, when abortBefore is too long for the short lease", async () => {
+    const { start, at } = world();
+    const job = start({ heartbeat: "10s", abortBefore: "1m" }, never);
+    await at(SECOND);
+    job.failFor(Infinity, OUTAGE);
+    await at(MINUTE);
+    expect(job.abortedAt).toBe(27 * SECOND);
+    expect(job.run.signal.reason.message).toContain("could not be renewed");
   });
 
   test("goes on after the signal aborted, since the job may still be running", async () => {

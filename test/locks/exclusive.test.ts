@@ -261,7 +261,7 @@ describe("input", () => {
     ["a", { permits: 2, mode: "read" }, /permits cannot go with/],
     ["a", { mode: "shared" }, /"read" or "write"/],
     ["a", { signal: new AbortController() }, /an AbortSignal/],
-    ["a", { abortBefore: "25s" }, /twice heartbeat/],
+    ["a", { abortBefore: "25s", lockAtMostFor: "25s" }, /below lockAtMostFor/],
   ])("that is wrong is refused before any store call: case %#", async (name, options, message) => {
     const p = lockWorld().process();
     const error = await p.withLock(name, options, expect.unreachable).catch((thrown) => thrown);

@@ -1,8 +1,8 @@
 import { createEmitter, LISTENER_TIMEOUT_MS } from "../../lease/events.ts";
-import type { Host } from "../../lease/host.ts";
 import { rowKey } from "../../lease/keys.ts";
 import { DEFAULT_NAMESPACE } from "../../lease/options.ts";
 import { openRow } from "../../lease/row.ts";
+import { sleep } from "../../lease/sleep.ts";
 import type { StoreTime } from "../../lease/store.ts";
 import { planTiming } from "../../lease/timing.ts";
 import { MINUTE, SECOND } from "../../options/duration.ts";
@@ -22,17 +22,6 @@ const HEADROOM = 1.5;
 
 /** An older tick turned out to be owed, between the look at the row and the claim. */
 class OutdatedPlan extends Error {}
-
-const sleep = (host: Host, ms: number, signal?: AbortSignal): Promise<void> =>
-  new Promise((resolve) => {
-    const wake = (): void => {
-      clear();
-      signal?.removeEventListener("abort", wake);
-      resolve();
-    };
-    const clear = host.after(ms, wake);
-    signal?.addEventListener("abort", wake);
-  });
 
 /** Puts each owed tick through the guard in turn. The current one comes last, since it would supersede the others. */
 export async function runOwedTicks<T>(
