@@ -28,6 +28,8 @@ export async function bundle({ folder, entries }: Checkout, outfile: string): Pr
     outfile,
     bundle: true,
     minify: true,
+    // So that a search of the repository does not print all of it.
+    lineLimit: 120,
     format: "esm",
     target: "es2022",
     packages: "external",
