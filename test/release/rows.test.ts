@@ -1,4 +1,5 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { expectAllOf, facts } from "./compare.ts";
 import { finish, openStore } from "./fake-timers.ts";
 import recorded from "./recorded/rows.json" with { type: "json" };
 import { current, released } from "./versions.ts";
@@ -13,18 +14,6 @@ function restore({ now, key, states }) {
   vi.setSystemTime(now);
   return states.map((state) => openStore(new Map([[key, { rev: "recorded", state }]])));
 }
-
-/** Wording may change, so it is left out. */
-const facts = ({ explanation: _explanation, message: _message, ...rest } = {}) => rest;
-
-/** Drops the fields that a later version added. One that is `undefined` in the release still counts. */
-function fieldsOf(model, value) {
-  if (Array.isArray(value)) return value.map((each, index) => fieldsOf(model?.[index], each));
-  if (model?.constructor !== Object || value?.constructor !== Object) return value;
-  return Object.fromEntries(Object.keys(model).map((field) => [field, fieldsOf(model[field], value[field])]));
-}
-
-const expectAllOf = (model, value) => expect(fieldsOf(model, value)).toEqual(model);
 
 const refusal = (error) => ({ rejected: error.name, reason: error.reason });
 
