@@ -168,7 +168,7 @@ const JOB_STATES: Record<string, JobState> = {
   },
   "failed in a Lambda request": async ({ store, start }) => {
     const handler = released.guardLambda({ name: "billing", store, log: false }, fail);
-    await start(handler({}, released.lambdaContext({ store })));
+    await start(handler({}, released.lambdaContext({ store, requestId: "request-1" })));
   },
   "partly caught up": async ({ deliver, store }) => {
     const options = { schedule: "*/10 * * * *", missedTicks: released.catchUp({ limit: 2 }) };
