@@ -1,20 +1,19 @@
-import { hostOf } from "../lease/host.ts";
 import type { Kind } from "../lease/keys.ts";
 import { DEFAULT_NAMESPACE, type STORE_OPTIONS } from "../lease/options.ts";
+import { inTurn } from "../lease/queue.ts";
 import type { Snapshot, StoreTime } from "../lease/store.ts";
-import { callStore, type TimeLimit } from "../lease/store-call.ts";
+import type { TimeLimit } from "../lease/time-limit.ts";
 import { DEFAULT_STORE_TIMEOUT_MS } from "../lease/timing.ts";
 import type { Parsed } from "../options/parse-options.ts";
 
 export type AdminSettings = Parsed<typeof STORE_OPTIONS, "store">;
 
-export const limitOf = ({ store, storeTimeout = DEFAULT_STORE_TIMEOUT_MS }: AdminSettings): TimeLimit => ({
-  startedAt: hostOf(store).now(),
+export const limitOf = ({ storeTimeout = DEFAULT_STORE_TIMEOUT_MS }: AdminSettings): TimeLimit => ({
   timeoutMs: storeTimeout,
 });
 
 export const readRow = (settings: AdminSettings, key: string): Promise<Snapshot> =>
-  callStore(hostOf(settings.store), limitOf(settings), (signal) => settings.store.read(key, { signal }));
+  inTurn(settings.store, key, limitOf(settings), (send) => send((signal) => settings.store.read(key, { signal })));
 
 /** A row, and the name and key that it is stored under. */
 export interface NamedRow {
@@ -60,7 +59,9 @@ export async function readPage<T>(
 ): Promise<ListedPage<T>> {
   const { store, namespace = DEFAULT_NAMESPACE } = settings;
   const prefix = [namespace, kind, name ?? ""].map(encodeURIComponent).join("/") + (onlyTenants ? "/" : "");
-  const page = await callStore(hostOf(store), limitOf(settings), (signal) => store.list(prefix, cursor, { signal }));
+  const page = await inTurn(store, prefix, limitOf(settings), (send) =>
+    send((signal) => store.list(prefix, cursor, { signal })),
+  );
   const items = new Map<string, T>();
   for (const { key: rowKey, state } of page.rows) {
     const [, , rowName = "", ...rest] = rowKey.split("/").map(unescapePart);

@@ -34,7 +34,7 @@ function judgeClock({ earliest, latest }: StoreTime, sentAt: number): Verdict {
 }
 
 const callWithin = <T>(timeoutMs: number, request: (signal: AbortSignal) => Promise<T>): Promise<T> =>
-  callStore(systemHost, { startedAt: systemHost.now(), timeoutMs }, request);
+  callStore(systemHost, { timeoutMs }, request);
 
 /** Writers race to make the row, and then to replace it. Gives how many won the first round that went wrong, or 1. */
 async function race({ store }: Direct, key: string, deleteAt: number, timeoutMs: number): Promise<number> {

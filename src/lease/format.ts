@@ -17,6 +17,14 @@ export interface Versioned {
 /** The newest format that this code can honour. */
 export const READER_VERSION = 1;
 
+// The last moment that a Date can hold.
+const MAX_TIME = 8.64e15;
+
+/** For checking a stored field. A comparison alone would let `null` and digits in quotes pass. */
+export const isTime = (value: unknown): value is number => typeof value === "number" && value >= 0 && value <= MAX_TIME;
+
+export const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
+
 export function decodeVersioned<T extends Versioned>(text: string, key: string, hasShape: (state: T) => boolean): T {
   let state: T | undefined;
   try {

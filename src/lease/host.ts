@@ -35,3 +35,10 @@ export const systemHost: Host = {
 export const HOST: unique symbol = Symbol.for("tickguard.host");
 
 export const hostOf = (store: Store & { [HOST]?: Host }): Host => store[HOST] ?? systemHost;
+
+/**
+ * On Workers an invocation may vanish at any await while its isolate lives on, and must not settle another's
+ * promise. So there callers may share plain data, but none may wait for another.
+ */
+export const invocationsAreIsolated = (): boolean =>
+  typeof navigator !== "undefined" && navigator.userAgent === "Cloudflare-Workers";

@@ -1,8 +1,9 @@
 import { LeaseLostError, type StoreError } from "../options/errors.ts";
+import { guardAgainstStall } from "./event-loop.ts";
 import type { LeaseEvent } from "./events.ts";
 import type { Host } from "./host.ts";
 import type { LeaseTimes } from "./rules.ts";
-import type { TimeLimit } from "./store-call.ts";
+import type { TimeLimit } from "./time-limit.ts";
 import type { Timing } from "./timing.ts";
 
 export interface KeeperContext {
@@ -55,6 +56,7 @@ export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: Leas
   const work = new AbortController();
   const stopping = new AbortController();
   const stopped = stopping.signal;
+  const letTimersRun = guardAgainstStall(host, stopped);
   let { expiresAt } = lease;
   let lost: LeaseLostError | undefined;
   let clearAbort: (() => void) | undefined;
@@ -127,6 +129,9 @@ export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: Leas
     }
     if (stopped.aborted) throw lost ?? leaseGone(subject);
     if (!isHeld) throw lose();
+    await letTimersRun();
+    // On a short lease, even a brief stall would use up the margin.
+    if (msToAbort() <= 0 && !stopped.aborted) abortWork();
   }
 
   const leaseAgeMs = latestAt() - (expiresAt - leaseMs);

@@ -1,9 +1,11 @@
 import { DAY } from "../options/duration.ts";
 import type { Format } from "./format.ts";
 import { type Host, hostOf } from "./host.ts";
+import { inTurn, type Send } from "./queue.ts";
 import type { Decision } from "./rules.ts";
-import type { Snapshot, Store, StoreTime } from "./store.ts";
-import { callStore, type TimeLimit } from "./store-call.ts";
+import type { NextRow, Snapshot, Store, StoreTime } from "./store.ts";
+import type { StoreRequest } from "./store-call.ts";
+import type { TimeLimit } from "./time-limit.ts";
 
 export const DEFAULT_RETAIN_MS = 400 * DAY;
 
@@ -36,45 +38,53 @@ export function openRow<State>(
 
   const latestAt = (moment = host.now()): number => Math.round(moment + offsetMs);
 
-  const call = (limit: TimeLimit, request: (signal: AbortSignal) => Promise<Snapshot>): Promise<Snapshot> =>
-    callStore(host, limit, async (signal) => {
+  /** Makes the request also learn the store's clock from its reply. */
+  function timed(request: StoreRequest<Snapshot>): StoreRequest<Snapshot> {
+    return async (signal) => {
       const sentAt = host.now();
       const reply = await request(signal);
+      const boundMs = reply.time.latest - sentAt;
       // The tightest bound is kept, unless the store proves it wrong: the host's clock stood still.
-      const disproved = reply.time.earliest > latestAt() + ROUNDING_MS;
-      offsetMs = Math.min(disproved ? Infinity : offsetMs, reply.time.latest - sentAt);
+      const isDisproved = reply.time.earliest > latestAt() + ROUNDING_MS;
+      offsetMs = isDisproved ? boundMs : Math.min(offsetMs, boundMs);
       return reply;
-    });
+    };
+  }
+
+  /** `earliest` is only ever what the store said, so a wrong host clock ends nobody's lease. */
+  function timeOf({ time }: Snapshot, isNew: boolean): StoreTime {
+    const latest = isNew ? Math.min(time.latest, latestAt()) : latestAt();
+    return { earliest: time.earliest, latest: Math.max(time.earliest, latest) };
+  }
+
+  function toRow(state: State, time: StoreTime): NextRow {
+    const deleteAt = Math.max(time.latest, format.neededUntil(state)) + retainFor;
+    return { rev: host.randomId(), state: format.encode(state), deleteAt: deleteAt < Infinity ? deleteAt : undefined };
+  }
+
+  async function swapLoop<Result>(send: Send, rule: Rule<State, Result>, fresh: boolean): Promise<Result> {
+    const remembered = fresh ? undefined : lastReply;
+    let reply = remembered ?? (await send(timed((signal) => store.read(key, { signal }))));
+    for (;;) {
+      lastReply = reply;
+      const time = timeOf(reply, reply !== remembered);
+      const { next, result } = rule(format.decode(reply.row?.state, key), time);
+      if (!next) return result;
+
+      const row = toRow(next, time);
+      const rev = reply.row?.rev;
+      const swap = timed((signal) => store.swap(key, rev, row, { signal }));
+      reply = await send(swap, { isWrite: true });
+      if (reply.row?.rev === row.rev) {
+        lastReply = reply;
+        return result;
+      }
+    }
+  }
 
   return {
     host,
     latestAt,
-
-    async update(rule, limit, fresh) {
-      let reply = (!fresh && lastReply) || (await call(limit, (signal) => store.read(key, { signal })));
-      let isNew = reply !== lastReply;
-      for (;;) {
-        lastReply = reply;
-        // `earliest` is only ever what the store said, so a wrong host clock ends nobody's lease.
-        const { earliest, latest } = reply.time;
-        const time = { earliest, latest: Math.max(earliest, isNew ? Math.min(latest, latestAt()) : latestAt()) };
-        const { next, result } = rule(format.decode(reply.row?.state, key), time);
-        if (!next) return result;
-
-        const deleteAt = Math.max(time.latest, format.neededUntil(next)) + retainFor;
-        const row = {
-          rev: host.randomId(),
-          state: format.encode(next),
-          deleteAt: deleteAt < Infinity ? deleteAt : undefined,
-        };
-        const rev = reply.row?.rev;
-        reply = await call(limit, (signal) => store.swap(key, rev, row, { signal }));
-        isNew = true;
-        if (reply.row?.rev === row.rev) {
-          lastReply = reply;
-          return result;
-        }
-      }
-    },
+    update: (rule, limit, fresh = false) => inTurn(store, key, limit, (send) => swapLoop(send, rule, fresh)),
   };
 }

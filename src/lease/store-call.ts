@@ -1,17 +1,46 @@
-import { StoreError, scrub } from "../options/errors.ts";
+import { StoreError } from "../options/errors.ts";
 import type { Host } from "./host.ts";
+import { isNearlyUp, isUp, noAnswer, patienceOf, type TimeLimit, watchSilence } from "./time-limit.ts";
+import {
+  type Copy,
+  createTraffic,
+  forgetCopiesOn,
+  hasRoomForCopy,
+  lastReplyAhead,
+  noteReply,
+  type Traffic,
+} from "./traffic.ts";
+
+export type { TimeLimit };
+
+export type StoreRequest<T> = (signal: AbortSignal) => Promise<T>;
+
+/** Where a call stands among the others to its store. */
+export interface CallContext {
+  traffic: Traffic;
+  key: string;
+  isWrite: boolean;
+}
 
 const FIRST_BACKOFF_MS = 25;
+const WAIT_FOR_ROOM_MS = 50;
 
-/** The time that one operation has, which all of its calls share. */
-export interface TimeLimit {
-  startedAt: number;
-  timeoutMs: number;
-  /** Ends the operation early. */
-  signal?: AbortSignal | undefined;
-  /** Set for a call by a lease's holder, which goes before calls that start work. */
-  urgent?: boolean | undefined;
+// Workers' words for the limit on fetches and on D1 queries. Every client passes them on.
+const OUT_OF_SUBREQUESTS = /Too many (subrequests|API requests by single worker)/i;
+
+/** Gives the error to end the call with, if no retry can mend what was thrown. */
+function asFinal(thrown: unknown): StoreError | undefined {
+  if (thrown instanceof StoreError && thrown.kind !== "unavailable") return thrown;
+  if (!(thrown instanceof Error) || !OUT_OF_SUBREQUESTS.test(thrown.message)) return undefined;
+  return new StoreError(
+    "This invocation has reached Workers' limit on subrequests (50 on the Free plan), which the job shares with the store. " +
+      "Leave 3 for a run and 1 for each renewal or save, split the job with run.continueLater, or use durableObjectStore.",
+    { kind: "refused", cause: thrown },
+  );
 }
+
+/** A holder's call always gets one late copy, since giving up would strand its lease. */
+const isLastChance = (limit: TimeLimit): boolean => limit.urgent === true && isNearlyUp(limit);
 
 /**
  * Sends a request until one copy is answered or the time is up. A silent copy is not given up on
@@ -19,54 +48,91 @@ export interface TimeLimit {
  */
 export function callStore<T>(
   host: Host,
-  { startedAt, timeoutMs, signal }: TimeLimit,
-  request: (signal: AbortSignal) => Promise<T>,
+  limit: TimeLimit,
+  request: StoreRequest<T>,
+  { traffic, key, isWrite }: CallContext = { traffic: createTraffic(), key: "", isWrite: false },
 ): Promise<T> {
+  if (isUp(host, limit)) return Promise.reject(noAnswer(host, limit, traffic.lastError));
   return new Promise((resolve, reject) => {
-    const leftMs = startedAt + timeoutMs - host.now();
-    const silenceMs = timeoutMs / 4;
+    const call = ++traffic.calls;
     const unanswered = new AbortController();
+    const copies: Copy[] = [];
     let inFlight = 0;
     let failures = 0;
     let cause: unknown;
-    let settled = false;
-    let clearResend: (() => void) | undefined;
+    let isSettled = false;
+    let clearRetry: (() => void) | undefined;
 
-    const settle = (): void => {
-      settled = true;
-      clearResend?.();
-      clearDeadline();
-      signal?.removeEventListener("abort", giveUp);
-      if (inFlight) unanswered.abort();
-    };
-    const giveUp = (): void => {
+    function settle(): void {
+      isSettled = true;
+      clearRetry?.();
+      stopWatching();
+      if (inFlight > 0) unanswered.abort();
+      // A write may go on waiting for its row after we have given up, so its copies still count.
+      if (!isWrite) for (const copy of copies) traffic.copies.delete(copy);
+    }
+
+    function retryAfter(delayMs: number, retry: () => void): void {
+      clearRetry?.();
+      clearRetry = host.after(delayMs, retry);
+    }
+
+    function onReply(reply: T): void {
+      noteReply(traffic, call, key, host.now());
+      if (isWrite) forgetCopiesOn(traffic, key);
+      if (isSettled) return;
       settle();
-      const message = `The store did not answer within ${timeoutMs} ms${cause ? ` (${scrub(cause)})` : ""}. Check the store and its address, or raise storeTimeout.`;
-      reject(new StoreError(message, { cause }));
-    };
-    const resendAfter = (delayMs: number): void => {
-      clearResend?.();
-      clearResend = host.after(delayMs, send);
-    };
-    const send = async (): Promise<void> => {
-      resendAfter(silenceMs);
-      inFlight++;
-      try {
-        resolve(await request(unanswered.signal));
-      } catch (error) {
-        if (settled) return;
-        cause = error;
-        if (error instanceof StoreError && error.kind !== "unavailable") reject(error);
-        else return resendAfter(Math.min(FIRST_BACKOFF_MS * 2 ** failures++, silenceMs));
-      } finally {
-        inFlight--;
+      resolve(reply);
+    }
+
+    function onError(error: unknown): void {
+      if (isSettled) return;
+      const final = asFinal(error);
+      if (final) {
+        settle();
+        reject(final);
+        return;
       }
-      settle();
-    };
+      cause = error;
+      traffic.lastError = error;
+      retryAfter(Math.min(FIRST_BACKOFF_MS * 2 ** failures++, patienceOf(limit)), send);
+    }
 
-    const clearDeadline = host.after(leftMs, giveUp);
-    signal?.addEventListener("abort", giveUp);
-    if (leftMs > 0 && !signal?.aborted) void send();
-    else giveUp();
+    async function send(): Promise<void> {
+      inFlight++;
+      let reply: T;
+      try {
+        reply = await request(unanswered.signal);
+      } catch (error) {
+        inFlight--;
+        return onError(error);
+      }
+      inFlight--;
+      onReply(reply);
+    }
+
+    function sendCopy(): void {
+      // With nothing on its way, a retry is due anyway.
+      if (inFlight === 0) return;
+      if (!hasRoomForCopy(traffic, host.now()) && !isLastChance(limit)) {
+        retryAfter(WAIT_FOR_ROOM_MS, sendCopy);
+        return;
+      }
+      clearRetry?.();
+      const copy = { key, sentAt: host.now() };
+      copies.push(copy);
+      traffic.copies.add(copy);
+      void send().then(() => traffic.copies.delete(copy));
+    }
+
+    const stopWatching = watchSilence(host, limit, {
+      progressAt: () => lastReplyAhead(traffic, call, key),
+      onSilence: sendCopy,
+      onTimeUp() {
+        settle();
+        reject(noAnswer(host, limit, cause));
+      },
+    });
+    void send();
   });
 }

@@ -1,7 +1,7 @@
 import type { Host } from "./host.ts";
 import type { LeaseSettings } from "./options.ts";
 import type { LeaseTerms } from "./rules.ts";
-import type { TimeLimit } from "./store-call.ts";
+import type { TimeLimit } from "./time-limit.ts";
 
 /** The time that a platform gives an invocation. */
 export interface PlatformLimit {
@@ -79,11 +79,11 @@ export function planTiming(
   const leaseMs = heartbeatMs === undefined ? capMs : Math.min(capMs, heartbeatMs * HEARTBEATS_PER_LEASE);
 
   function limit(timeoutMs = storeTimeout): TimeLimit {
-    const startedAt = host.now();
+    const now = host.now();
     // Code that is still running past the deadline was evidently not killed there.
-    if (startedAt > endsAt) return { startedAt, timeoutMs };
-    const roomMs = Math.max(MIN_WAIT_MS, Math.round((endsAt - startedAt) * SHARE_OF_TIME_LEFT));
-    return { startedAt, timeoutMs: Math.min(timeoutMs, roomMs) };
+    if (now > endsAt) return { timeoutMs };
+    const roomMs = Math.max(MIN_WAIT_MS, Math.round((endsAt - now) * SHARE_OF_TIME_LEFT));
+    return { timeoutMs: Math.min(timeoutMs, roomMs), endsAt: now + roomMs };
   }
 
   return {

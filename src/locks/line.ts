@@ -1,7 +1,7 @@
 // The callers in one process that want one lock. Taking turns only saves store calls: the row alone
 // decides who holds the lock, so nothing here has to be right for the lock to be safe.
 
-import type { Host } from "../lease/host.ts";
+import { type Host, invocationsAreIsolated } from "../lease/host.ts";
 import type { Store } from "../lease/store.ts";
 import type { LockClaim, Refusal } from "./rules.ts";
 import type { Sighting } from "./seat.ts";
@@ -34,7 +34,7 @@ export interface Turns {
   /** The refusal that follows from another member's look, if that began after this member last learned anything. */
   overhear(claim: LockClaim, waits: boolean): Refusal | undefined;
   /**
-   * Waits to be first, or until `isOver`. Gives the moment from which the store's silence counts.
+   * Waits to be first, or until `isOver`. Gives how long the store has been silent meanwhile.
    * The turn lasts until `pass`.
    */
   awaitTurn(timeoutMs: number, signal?: AbortSignal, isOver?: () => unknown): Promise<number>;
@@ -49,9 +49,8 @@ export interface Turns {
   quit(): void;
 }
 
-// On Workers one request must not settle another's promise, and may vanish at any await. So there
-// members share plain data only, and each checks it on a timer of its own.
-const mayWakeOthers = (): boolean => typeof navigator === "undefined" || navigator.userAgent !== "Cloudflare-Workers";
+// Where members may not wake each other, each checks the shared data on a timer of its own.
+const mayWakeOthers = (): boolean => !invocationsAreIsolated();
 const CHECK_MS = 3;
 const VANISHED_AFTER_MS = 2000;
 
@@ -102,7 +101,7 @@ export function joinLine(host: Host, store: Store, id: string, token: string): T
       }
       turnAt = ++line.clock;
       // A process that was frozen while it waited has not seen the store fail.
-      return Math.max(quietSince(), host.now() - timeoutMs / 4);
+      return Math.min(host.now() - quietSince(), timeoutMs / 4);
     },
 
     pass(answered, sighting) {

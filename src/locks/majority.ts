@@ -1,6 +1,6 @@
 import type { Host } from "../lease/host.ts";
 import { waitAtMost } from "../lease/sleep.ts";
-import type { TimeLimit } from "../lease/store-call.ts";
+import type { TimeLimit } from "../lease/time-limit.ts";
 import { StoreError } from "../options/errors.ts";
 import type { LockEnd } from "./events.ts";
 import type { Answer, Refusal } from "./rules.ts";
@@ -112,7 +112,7 @@ export function majoritySeat(host: Host, seats: StoreSeat[]): Seat {
   async function vote(limit: TimeLimit): Promise<Answer> {
     const graceMs = limit.timeoutMs * GRACE;
     const { signal } = stragglers;
-    const step = (): TimeLimit => ({ startedAt: host.now(), timeoutMs: limit.timeoutMs, signal });
+    const step = (): TimeLimit => ({ timeoutMs: limit.timeoutMs, signal });
 
     // Reading first keeps a waiter from taking and undoing the one store that the holder does not have.
     const voters = seats.map((seat) => ({ seat, look: seat.look({ ...limit, signal }) }));
@@ -182,7 +182,7 @@ export function majoritySeat(host: Host, seats: StoreSeat[]): Seat {
       }
       if ("lease" in answer) return { answer, sighting: () => undefined };
       // Votes short of a majority would keep everybody out.
-      await leave({ startedAt: host.now(), timeoutMs: limit.timeoutMs, urgent: true });
+      await leave({ timeoutMs: limit.timeoutMs, urgent: true });
       const refusal = answer;
       return { answer, sighting: () => refusal };
     },

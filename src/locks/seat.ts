@@ -1,7 +1,6 @@
-import type { Host } from "../lease/host.ts";
 import { openRow, type Rule } from "../lease/row.ts";
 import type { Store, StoreTime } from "../lease/store.ts";
-import type { TimeLimit } from "../lease/store-call.ts";
+import { silenceLeftMs, type TimeLimit } from "../lease/time-limit.ts";
 import type { LockEnd } from "./events.ts";
 import {
   type Answer,
@@ -59,10 +58,10 @@ const sight =
   };
 
 /** A lost swap is an answer from a healthy store, so each reply gives the next call its whole time again. */
-function restarting<Result>(host: Host, limit: TimeLimit, rule: Rule<LockState, Result>) {
+function restarting<Result>(limit: TimeLimit, rule: Rule<LockState, Result>) {
   const moving = { ...limit };
   const applied: Rule<LockState, Result> = (state, time) => {
-    moving.startedAt = host.now();
+    moving.silentMs = 0;
     return rule(state, time);
   };
   return [applied, moving] as const;
@@ -77,7 +76,7 @@ export function openSeat(settings: { store: Store; retainFor: number }, key: str
   let fence: number | undefined;
 
   const update = <Result>(rule: Rule<LockState, Result>, limit: TimeLimit, fresh?: boolean): Promise<Result> =>
-    row.update(...restarting(host, limit, rule), fresh);
+    row.update(...restarting(limit, rule), fresh);
 
   return {
     latestAt,
@@ -85,10 +84,12 @@ export function openSeat(settings: { store: Store; retainFor: number }, key: str
     look: (limit) => update((state, time) => ({ result: sight(state, time)(claim, false) }), limit, true),
 
     async take(waits, limit, companions = [], fresh = true) {
-      const giveUpAt = limit.startedAt + limit.timeoutMs;
+      let giveUpAt: number | undefined;
       let swaps = 0;
       const taken = await update<Awaited<ReturnType<Seat["take"]>>>(
         (state, time) => {
+          // From the first answer, since the time in the store's queue was no contention.
+          giveUpAt ??= host.now() + silenceLeftMs(limit);
           const { next, result } = acquire(state, claim, waits, time);
           if (next && (!swaps++ || host.now() < giveUpAt)) {
             unsure = true;
@@ -120,10 +121,11 @@ export function openSeat(settings: { store: Store; retainFor: number }, key: str
       update((state) => ({ result: (leaseOf(state, token)?.expiresAt ?? 0) > latestAt() }), limit, true),
 
     async leave(limit) {
-      // Lost swaps are tried again for as long as the lease would keep others out.
-      const giveUpAt = host.now() + Math.max(limit.timeoutMs, claim.leaseMs);
+      let giveUpAt: number | undefined;
       let swaps = 0;
       const end = await update<LockEnd>((state) => {
+        // Lost swaps are tried again for as long as the lease would keep others out.
+        giveUpAt ??= host.now() + Math.max(limit.timeoutMs, claim.leaseMs);
         const decision = leave(state, claim, fence);
         // The unanswered write names the revision that we last saw. Changing it makes that write fail.
         if (!swaps++) return unsure ? { next: state, ...decision } : decision;

@@ -1,4 +1,4 @@
-import { decodeVersioned, type Format, type Versioned } from "../lease/format.ts";
+import { decodeVersioned, type Format, isCount, isTime, type Versioned } from "../lease/format.ts";
 import { MINUTE } from "../options/duration.ts";
 
 // All times here are epoch milliseconds on the store's clock.
@@ -42,10 +42,17 @@ export const LOCK_RETAIN_MS = 60 * MINUTE;
 
 const FREE = '{"tickguard":1,"fence":0,"lostBelow":0,"permits":1,"holders":[],"waiters":[]}';
 
-const isList = (entries: Place[]): boolean => Array.isArray(entries) && entries.every((each) => each?.expiresAt > 0);
+function isWaiter(entry: Partial<Place> | null): boolean {
+  const { token, holder, mode, startedAt, expiresAt } = entry ?? {};
+  return [token, holder, mode].every((field) => typeof field === "string") && isTime(startedAt) && isTime(expiresAt);
+}
 
-const hasShape = ({ fence, lostBelow, permits, holders, waiters }: LockState): boolean =>
-  fence >= 0 && lostBelow >= 0 && permits > 0 && isList(holders) && isList(waiters);
+const isLease = (entry: LockLease): boolean => isWaiter(entry) && isCount(entry.fence);
+
+function hasShape({ fence, lostBelow, permits, holders, waiters }: LockState): boolean {
+  if (![fence, lostBelow, permits].every(isCount) || permits === 0) return false;
+  return Array.isArray(holders) && holders.every(isLease) && Array.isArray(waiters) && waiters.every(isWaiter);
+}
 
 export const lockFormat: Format<LockState> = {
   decode: (text, key) => decodeVersioned(text ?? FREE, key, hasShape),

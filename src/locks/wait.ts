@@ -32,7 +32,7 @@ const lineOf = ({ host, settings, id, claim }: LockRequest): Turns =>
 async function ask({ seat, claim, timing, settings: { signal } }: LockRequest, line: Turns, waits: boolean) {
   const { timeoutMs } = timing.limit();
   let overheard: Answer | undefined;
-  const startedAt = await line.awaitTurn(timeoutMs, signal, () => {
+  const silentMs = await line.awaitTurn(timeoutMs, signal, () => {
     overheard = line.overhear(claim, waits);
     return overheard;
   });
@@ -40,7 +40,7 @@ async function ask({ seat, claim, timing, settings: { signal } }: LockRequest, l
     signal?.throwIfAborted();
     const { answer, sighting } = overheard
       ? { answer: overheard }
-      : await seat.take(waits, { startedAt, timeoutMs, signal }, line.companions());
+      : await seat.take(waits, { timeoutMs, silentMs, signal }, line.companions());
     line.pass(!overheard, sighting);
     return answer;
   } catch (error) {
@@ -79,14 +79,14 @@ async function poll(request: LockRequest, line: Turns, until: number): Promise<A
 
 /** Gives up the lease or the place. Never throws, so that the caller's own value or error goes on. */
 export async function leave(request: LockRequest, { alone = false, share = 1 } = {}): Promise<LockEnd> {
-  const { host, seat, timing, emit } = request;
+  const { seat, timing, emit } = request;
   const timeoutMs = timing.limit().timeoutMs * share;
   const line = lineOf(request);
   let end: LockEnd = "unconfirmed";
   try {
     // A sole holder does not queue behind those who wait for it.
-    const startedAt = alone ? host.now() : await line.awaitTurn(timeoutMs);
-    end = await seat.leave({ startedAt, timeoutMs, urgent: true });
+    const silentMs = alone ? 0 : await line.awaitTurn(timeoutMs);
+    end = await seat.leave({ timeoutMs, silentMs, urgent: true });
   } catch (error) {
     emit({ type: "lock-store-error", operation: "release", error: error as StoreError });
   }

@@ -1,0 +1,98 @@
+import { StoreError, scrub } from "../options/errors.ts";
+import type { Host } from "./host.ts";
+
+/** How long the store may stay silent in one operation. Its wait in the queue and all its calls share this. */
+export interface TimeLimit {
+  timeoutMs: number;
+  /** How much of that is used. Each wait adds to it. */
+  silentMs?: number | undefined;
+  /** When the operation ends whatever it waits for, on the host's clock, since the platform's time is running out. */
+  endsAt?: number | undefined;
+  /** Ends the operation early. */
+  signal?: AbortSignal | undefined;
+  /** Set for a call by a lease's holder, which goes before calls that start work. */
+  urgent?: boolean | undefined;
+}
+
+/** The silence after which a request or its reply may have been lost. */
+export const patienceOf = ({ timeoutMs }: TimeLimit): number => timeoutMs / 4;
+
+export const silenceLeftMs = ({ timeoutMs, silentMs = 0 }: TimeLimit): number => timeoutMs - silentMs;
+
+export const isNearlyUp = (limit: TimeLimit): boolean => silenceLeftMs(limit) <= patienceOf(limit);
+
+export function isUp(host: Host, limit: TimeLimit): boolean {
+  const { endsAt = Infinity, signal } = limit;
+  return silenceLeftMs(limit) <= 0 || host.now() >= endsAt || signal?.aborted === true;
+}
+
+export function noAnswer(host: Host, limit: TimeLimit, cause: unknown): StoreError {
+  const detail = cause ? ` (${scrub(cause)})` : "";
+  const isCutShort = !isNearlyUp(limit) && host.now() >= (limit.endsAt ?? Infinity);
+  const message = isCutShort
+    ? `The platform's time ran low before the store came to this call${detail}. Start fewer calls at once.`
+    : `The store did not answer within ${limit.timeoutMs} ms${detail}. Check the store and its address, or raise storeTimeout.`;
+  return new StoreError(message, { cause });
+}
+
+export interface Wait {
+  /** When the store last answered something that this wait is behind, on the host's clock. */
+  progressAt(): number;
+  /** Called each time that `patienceOf(limit)` has passed in silence. */
+  onSilence?(): void;
+  onTimeUp(): void;
+}
+
+/**
+ * Counts the store's silence during one wait, and gives the function that ends the wait. Two kinds of
+ * time do not count: that up to the last progress, and that by which a timer is late, since a process
+ * that runs no timers reads no replies either.
+ */
+export function watchSilence(host: Host, limit: TimeLimit, wait: Wait): () => void {
+  const { silentMs: silentBeforeMs = 0, endsAt = Infinity, signal } = limit;
+  const patienceMs = patienceOf(limit);
+  let silentMs = 0;
+  let nextAlarmMs = patienceMs;
+  let timerSetAt: number;
+  let timerMs: number;
+  let clearTimer: () => void;
+
+  function count(elapsedMs: number): void {
+    const excusedMs = wait.progressAt() - timerSetAt;
+    if (excusedMs > 0) {
+      silentMs = Math.max(0, elapsedMs - excusedMs);
+      nextAlarmMs = patienceMs;
+    } else {
+      silentMs += elapsedMs;
+    }
+    limit.silentMs = silentBeforeMs + silentMs;
+  }
+
+  function setTimer(): void {
+    timerSetAt = host.now();
+    timerMs = Math.min(nextAlarmMs - silentMs, silenceLeftMs(limit), endsAt - timerSetAt);
+    clearTimer = host.after(timerMs, check);
+  }
+
+  function check(): void {
+    count(timerMs);
+    if (isUp(host, limit)) {
+      // All of it is counted, and the wait ends now.
+      timerMs = 0;
+      wait.onTimeUp();
+      return;
+    }
+    const isAlarm = silentMs >= nextAlarmMs;
+    if (isAlarm) nextAlarmMs = silentMs + patienceMs;
+    setTimer();
+    if (isAlarm) wait.onSilence?.();
+  }
+
+  setTimer();
+  signal?.addEventListener("abort", wait.onTimeUp);
+  return () => {
+    clearTimer();
+    signal?.removeEventListener("abort", wait.onTimeUp);
+    if (timerMs > 0) count(Math.min(host.now() - timerSetAt, timerMs));
+  };
+}
