@@ -1,5 +1,10 @@
+import type { ChangeRule, Sent } from "../jobs/changes/change.ts";
+import { pause, resume } from "../jobs/changes/pause.ts";
+import { release } from "../jobs/changes/release.ts";
+import { resolve } from "../jobs/changes/resolve.ts";
+import { retry } from "../jobs/changes/retry.ts";
+import { jobFormat } from "../jobs/formats/index.ts";
 import { checkSettings } from "../jobs/options.ts";
-import { jobFormat } from "../jobs/state.ts";
 import { rowKey } from "../lease/keys.ts";
 import { DEFAULT_NAMESPACE, STORE_OPTIONS, type StoreOptions } from "../lease/options.ts";
 import { DEFAULT_RETAIN_MS, openRow } from "../lease/row.ts";
@@ -8,10 +13,11 @@ import { invalid } from "../options/errors.ts";
 import { parseKey, parseName } from "../options/names.ts";
 import { type Parsed, type Parser, parseBoolean, parseOptions, toNumber } from "../options/parse-options.ts";
 import { parseTick, type Tick } from "../options/tick.ts";
+import { timetableFor } from "./cadence.ts";
 import { type Listing, limitOf, readAll, readRow } from "./listing.ts";
 import { LOCK_LISTING, type LockStatus, lockStatus, releaseLock } from "./locks.ts";
 import { RefusedError } from "./refused.ts";
-import { type ChangeRule, type OperatedState, pause, release, resume, retry, type Sent } from "./rules.ts";
+import { parseSpan, SPAN_OPTIONS } from "./span.ts";
 import { describeJob, type JobStatus, statusOf } from "./status.ts";
 import { subjectOf } from "./words.ts";
 
@@ -28,13 +34,16 @@ export interface Tenant {
 export interface ReleaseOptions extends Tenant {
   /** From the status that you looked at, so that a newer run is never released by mistake. */
   fence: number;
-  /** Also ends `lockAtLeastFor` and `idleAtLeastFor`, with or without a lease. @default false */
+  /** Also ends the holds, with or without a lease, and moves back a watermark that lies in the future. @default false */
   clearHold?: boolean | undefined;
 }
 
 export interface RetryOptions extends Tenant {
   tick: Tick;
 }
+
+/** One tick, or a range with both of its ends. */
+export type ResolveOptions = Tenant & ({ tick: Tick } | { from: Tick; to: Tick });
 
 /** A change gives the status after it, or rejects with a `RefusedError`. Each is safe to repeat. */
 export interface Admin {
@@ -48,6 +57,8 @@ export interface Admin {
   release(name: string, options: ReleaseOptions): Promise<JobStatus>;
   /** Gives one more attempt to a tick that is known not to have done its work. It starts nothing. */
   retry(name: string, options: RetryOptions): Promise<JobStatus>;
+  /** Marks ticks that did not succeed as dealt with by hand. They never run, and no longer count against health. */
+  resolve(name: string, options: ResolveOptions): Promise<JobStatus>;
   /** A lock that was never taken is free. */
   lockStatus(name: string | number): Promise<LockStatus>;
   /** Every lock that is held or waited for, once, in no set order. */
@@ -94,7 +105,7 @@ export function adminOn(settings: Settings): Admin {
 
   async function change(verb: string, name: string, key: string | undefined, rule: ChangeRule): Promise<JobStatus> {
     const job = locate(name, key);
-    const row = openRow<OperatedState>(settings, job.rowKey, jobFormat);
+    const row = openRow(settings, job.rowKey, jobFormat);
     let sent: Sent | undefined;
     const { objection, after, time } = await row.update((state, time) => {
       const decision = rule(state, time, sent);
@@ -123,6 +134,10 @@ export function adminOn(settings: Settings): Admin {
     async retry(name, options) {
       const { key, tick } = parseOptions({ ...TENANT, tick: parseTick }, asOptions(options), ["tick"]);
       return change("retry", name, key, retry(tick, retainFor));
+    },
+    async resolve(name, options) {
+      const { key, ...ticks } = parseOptions({ ...TENANT, ...SPAN_OPTIONS }, asOptions(options));
+      return change("resolve", name, key, resolve(parseSpan(ticks), timetableFor));
     },
     lockStatus: (name) => lockStatus(settings, name),
     listLocks: () => readAll(settings, LOCK_LISTING),

@@ -1,5 +1,7 @@
-import { parseScheduleShape } from "../options/schedule.ts";
+import type { Ledger } from "../jobs/ledger.ts";
+import { parseScheduleShape, type Timetable } from "../options/schedule.ts";
 import { ticksOf } from "../schedules/ticks.ts";
+import { readableTimetable } from "../schedules/timetable.ts";
 
 /** When a job should next start. */
 export interface Cadence {
@@ -21,13 +23,24 @@ function readCadence(stored: unknown): Cadence {
   return { countsFromEnd: false, dueAfter: kind === "fixedRate" ? fromKnownTick : next };
 }
 
-/** Gives the reason, as text, if the schedule cannot be read. The guard stores one without reading it. */
-export function cadenceOf(stored: unknown): Cadence | string {
+/** A job with several schedules is due at the first tick of any. */
+function combine(cadences: Cadence[]): Cadence {
+  return {
+    countsFromEnd: cadences.every(({ countsFromEnd }) => countsFromEnd),
+    dueAfter(after, knownTick) {
+      const dues = cadences.flatMap(({ dueAfter }) => dueAfter(after, knownTick) ?? []);
+      return dues.length > 0 ? Math.min(...dues) : undefined;
+    },
+  };
+}
+
+/** Gives the reason, as text, if a schedule cannot be read. The guard stores one without reading it. */
+export function cadenceOf(stored: unknown[]): Cadence | string {
   const id = JSON.stringify(stored);
   let cadence = known.get(id);
   if (cadence !== undefined) return cadence;
   try {
-    cadence = readCadence(stored);
+    cadence = combine(stored.map(readCadence));
   } catch (error) {
     cadence = (error as Error).message;
   }
@@ -35,3 +48,6 @@ export function cadenceOf(stored: unknown): Cadence | string {
   known.set(id, cadence);
   return cadence;
 }
+
+export const timetableFor = ({ schedules, watermark }: Ledger): Timetable | undefined =>
+  readableTimetable(schedules, watermark?.tick ?? 0);

@@ -1,6 +1,13 @@
-export { type Admin, type AdminOptions, createAdmin, type ReleaseOptions, type RetryOptions } from "./admin.ts";
+export {
+  type Admin,
+  type AdminOptions,
+  createAdmin,
+  type ReleaseOptions,
+  type ResolveOptions,
+  type RetryOptions,
+} from "./admin.ts";
 export { type AdminHandler, type AdminHandlerOptions, adminHandler } from "./handler/admin-handler.ts";
-export type { Health } from "./health.ts";
+export type { Health } from "./health/index.ts";
 export type { LockStatus } from "./locks.ts";
 export { type RefusalReason, RefusedError } from "./refused.ts";
 export type { JobStatus, LeaseStatus, RunStatus } from "./status.ts";

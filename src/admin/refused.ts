@@ -1,11 +1,6 @@
-/**
- * - `unknown`: the store has no such job or lock.
- * - `replaced`: the fence is not that of the latest holder.
- * - `succeeded`, `running`, `abandoned`, `forgotten`: the tick has done its work, or may have.
- * - `not-blocked`: nothing keeps the tick from running.
- */
-export type RefusalReason =
-  "unknown" | "replaced" | "succeeded" | "running" | "abandoned" | "forgotten" | "not-blocked";
+import type { RefusalReason } from "../jobs/changes/change.ts";
+
+export type { RefusalReason };
 
 /** An operator's change does not fit the state that it met, and nothing was written. */
 export class RefusedError extends Error {

@@ -1,12 +1,11 @@
-import { liveLease } from "../jobs/rules.ts";
-import { jobFormat, type RunResult } from "../jobs/state.ts";
+import { jobFormat } from "../jobs/formats/index.ts";
+import { heldUntil, isHeld, type Ledger, liveLease, type RunResult } from "../jobs/ledger.ts";
 import type { StoreTime } from "../lease/store.ts";
 import { foreignRow, StoreError } from "../options/errors.ts";
 import type { StoredSchedule } from "../options/schedule.ts";
 import { toDate } from "../options/tick.ts";
-import { type Health, holdEnd, judgeHealth } from "./health.ts";
+import { type Health, judgeHealth } from "./health/index.ts";
 import type { NamedRow } from "./listing.ts";
-import type { OperatedState } from "./rules.ts";
 
 export interface LeaseStatus {
   holder: string;
@@ -43,8 +42,10 @@ export interface JobStatus {
   pausedAt?: Date | undefined;
   /** Present while `lockAtLeastFor` or `idleAtLeastFor` keeps an idle job from starting. */
   heldUntil?: Date | undefined;
-  /** Present while a tick has a saved place. The checkpoint is the job's data, and is not shown. */
+  /** Present while a tick has a checkpoint, which is the job's data, and is not shown. */
   progress?: { tick?: Date | undefined; legs: number } | undefined;
+  /** Owed ticks that will not run, oldest first. The job is `failing` until each has succeeded or is resolved. */
+  lost: { from: Date; to: Date }[];
   /** The ticks that `retry` has given one more attempt, which they have not used yet. */
   reopened: Date[];
   /** Newest first. */
@@ -55,18 +56,24 @@ export interface JobStatus {
 
 type Subject = Pick<JobStatus, "name" | "key">;
 
-function showState({ name, key }: Subject, state: OperatedState, time: StoreTime, graceMs: number): JobStatus {
-  const { fence, lease, pausedAt, progress, runs, schedule, reopened = [] } = state;
-  const isRunning = liveLease(state, time) !== undefined;
-  const { health, explanation, nextDue } = judgeHealth(state, time, graceMs);
+function stateOf(ledger: Ledger, time: StoreTime): JobStatus["state"] {
+  if (ledger.pausedAt !== undefined) return "paused";
+  return liveLease(ledger, time) ? "running" : "idle";
+}
+
+function showLedger({ name, key }: Subject, ledger: Ledger, time: StoreTime, graceMs: number): JobStatus {
+  const { fence, lease, pausedAt, open, settled, runs, schedules } = ledger;
+  const isRunning = liveLease(ledger, time) !== undefined;
+  const unfinished = open.find(({ checkpoint }) => checkpoint);
+  const { health, explanation, nextDue } = judgeHealth(ledger, time, graceMs);
   return {
     name,
     key,
-    state: pausedAt ? "paused" : isRunning ? "running" : "idle",
+    state: stateOf(ledger, time),
     health,
     explanation,
     nextDue: toDate(nextDue),
-    schedule,
+    schedule: schedules[0],
     fence,
     lease: lease && {
       holder: lease.holder,
@@ -78,9 +85,12 @@ function showState({ name, key }: Subject, state: OperatedState, time: StoreTime
       expired: !isRunning,
     },
     pausedAt: toDate(pausedAt),
-    heldUntil: !isRunning && time.earliest < holdEnd(state) ? new Date(holdEnd(state)) : undefined,
-    progress: progress && { tick: toDate((lease ?? runs[0])?.tick), legs: progress.legs },
-    reopened: reopened.map((tick) => new Date(tick)),
+    heldUntil: !isRunning && isHeld(ledger, time) ? toDate(heldUntil(ledger)) : undefined,
+    progress: unfinished?.checkpoint && { tick: toDate(unfinished.tick), legs: unfinished.checkpoint.legs },
+    lost: settled
+      .filter(({ fate }) => fate === "lost")
+      .map(({ from, to }) => ({ from: new Date(from), to: new Date(to) })),
+    reopened: open.flatMap(({ tick, isReopened }) => (isReopened ? (toDate(tick) ?? []) : [])),
     runs: runs.map(({ result, tick, attempt, startedAt, durationMs }) => ({
       result,
       tick: toDate(tick),
@@ -92,23 +102,11 @@ function showState({ name, key }: Subject, state: OperatedState, time: StoreTime
   };
 }
 
-/** The guard checks only the fields that it decides by. An operator is shown all of them. */
-function isShowable({ lease, runs, pausedAt, heldUntil, progress, reopened }: JobStatus): boolean {
-  const started = lease ? [lease, ...runs] : runs;
-  const dates = [lease?.expiresAt, pausedAt, heldUntil, progress?.tick, ...reopened];
-  return (
-    [...dates, ...started.flatMap(({ tick, startedAt }) => [tick, startedAt])].every(
-      (date) => !date || !Number.isNaN(date.getTime()),
-    ) && runs.every(({ durationMs }) => Number.isFinite(durationMs))
-  );
-}
-
 /** Never throws, so that one bad row hides no other. */
 export function statusOf(row: NamedRow, time: StoreTime, graceMs: number): JobStatus {
   let fault: StoreError | undefined;
   try {
-    const status = showState(row, jobFormat.decode(row.state, row.rowKey), time, graceMs);
-    if (isShowable(status)) return status;
+    return showLedger(row, jobFormat.decode(row.state, row.rowKey), time, graceMs);
   } catch (error) {
     if (error instanceof StoreError) fault = error;
   }
@@ -119,6 +117,7 @@ export function statusOf(row: NamedRow, time: StoreTime, graceMs: number): JobSt
     health: "unknown",
     explanation: (fault ?? foreignRow(row.rowKey)).message,
     fence: 0,
+    lost: [],
     reopened: [],
     runs: [],
     asOf: new Date(time.earliest),

@@ -1,8 +1,6 @@
 import type { FlagName, Flags } from "./flags.ts";
 import type { Target } from "./target.ts";
 
-export type Env = Record<string, string | undefined>;
-
 /** Node exits with 1 when it crashes, so that code must not mean "unhealthy". */
 export const EXIT = { done: 0, failed: 1, misused: 2, unhealthy: 3 } as const;
 

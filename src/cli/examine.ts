@@ -1,5 +1,5 @@
 import { spanText } from "../admin/words.ts";
-import { MAX_AHEAD_MS } from "../jobs/rules.ts";
+import { MAX_AHEAD_MS } from "../jobs/ledger.ts";
 import { systemHost } from "../lease/host.ts";
 import { exactly, type StoreTime } from "../lease/store.ts";
 import { callStore } from "../lease/store-call.ts";

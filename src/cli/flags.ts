@@ -28,6 +28,8 @@ export const FLAGS = {
   key: { value: "KEY", parse: parseKey, help: "one tenant of the job" },
   fence: { value: "NUMBER", parse: parseFence, help: "the fence of the holder that you mean" },
   tick: { value: "TIME", parse: parseTick, help: "the scheduled time, with its zone, or in epoch milliseconds" },
+  from: { value: "TIME", parse: parseTick, help: "the first tick of a range, written as for --tick" },
+  to: { value: "TIME", parse: parseTick, help: "the last tick of that range" },
   grace: { value: "DURATION", parse: parseDuration, help: "how late a run may start and be healthy (default 3m)" },
   new: { help: "pause a job that has never run" },
   "clear-hold": { help: "also end lockAtLeastFor and idleAtLeastFor" },
@@ -51,3 +53,5 @@ export type FlagName = keyof typeof FLAGS;
 export type Flags = { [Name in FlagName]?: (typeof FLAGS)[Name] extends { parse: Parser<infer T> } ? T : true };
 
 export const COMMON_FLAGS: FlagName[] = ["store", "url", "namespace", "timeout", "json", "help", "version"];
+
+export type Env = Record<string, string | undefined>;

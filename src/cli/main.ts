@@ -1,8 +1,9 @@
 import { RefusedError } from "../admin/refused.ts";
 import { ConfigError, StoreError } from "../options/errors.ts";
-import { type Call, type Env, EXIT, type Report } from "./command.ts";
+import { type Call, EXIT, type Report } from "./command.ts";
 import { type CommandLine, parseCommandLine } from "./command-line.ts";
 import { CommandError, messageOf } from "./errors.ts";
+import type { Env } from "./flags.ts";
 import { hideSecrets } from "./secrets.ts";
 import { openTarget, type Target } from "./target.ts";
 import { plain, toJson } from "./text.ts";

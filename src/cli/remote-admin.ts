@@ -11,16 +11,18 @@ interface Answer extends Fields {
   error?: { code?: string; reason?: RefusalReason; message?: string };
 }
 
-const TIME_FIELD = /^(tick|asOf|nextDue|heldUntil|\w+At)$/;
+const TIME_FIELD = /^(tick|from|to|asOf|nextDue|heldUntil|\w+At)$/;
 
-function reviveDates(field: string, value: unknown): unknown {
+function revive(field: string, value: unknown): unknown {
   if (field === "reopened" && Array.isArray(value)) return value.map((tick) => new Date(tick));
+  // A handler of an earlier version tells of no lost ticks.
+  if (Array.isArray(Object(value).reopened)) return { lost: [], ...Object(value) };
   return TIME_FIELD.test(field) && typeof value === "string" ? new Date(value) : value;
 }
 
 function parseAnswer(text: string): Answer {
   try {
-    return Object(JSON.parse(text, reviveDates));
+    return Object(JSON.parse(text, revive));
   } catch {
     return {};
   }
@@ -110,6 +112,7 @@ export function remoteAdmin(base: URL, typedToken: string | undefined, timeoutMs
     resume: change("resume"),
     release: change("release"),
     retry: change("retry"),
+    resolve: change("resolve"),
     lockStatus: (name) => call("GET", "lock-status", "holders", { name }),
     listLocks: () => pages<LockStatus>("locks", {}),
     releaseLock: (name, options) => call("POST", "release-lock", "holders", { name, ...options }),

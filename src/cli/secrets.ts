@@ -1,5 +1,5 @@
 import { unescape as decode } from "node:querystring";
-import type { Env } from "./command.ts";
+import type { Env } from "./flags.ts";
 
 const SECRET_VARIABLES = [
   "TICKGUARD_TOKEN",

@@ -2,9 +2,7 @@ import { type Admin, createAdmin } from "../admin/admin.ts";
 import { DEFAULT_NAMESPACE } from "../lease/options.ts";
 import { DEFAULT_STORE_TIMEOUT_MS } from "../lease/timing.ts";
 import { ConfigError } from "../options/errors.ts";
-import type { Env } from "./command.ts";
-import type { CommandLine } from "./command-line.ts";
-import { FLAGS } from "./flags.ts";
+import { type Env, FLAGS, type Flags } from "./flags.ts";
 import { handlerUrl, remoteAdmin } from "./remote-admin.ts";
 import type { Connection } from "./stores/connection.ts";
 import { connect } from "./stores/index.ts";
@@ -18,6 +16,12 @@ export interface Target {
   /** Absent behind an admin handler. */
   direct?: Connection & { namespace: string };
   close(): void;
+}
+
+/** The part of the command line that picks the target. */
+interface CommandLine {
+  word: string;
+  flags: Flags;
 }
 
 const HANDLER_OWNS = ["namespace", "grace", "retain-for"] as const;

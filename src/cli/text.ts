@@ -25,6 +25,19 @@ export function table(rows: string[][]): string[] {
 /** Exact, so that it can be pasted after `--tick`. */
 export const tickText = (tick: Date | undefined): string => tick?.toISOString().replace(".000", "") ?? "-";
 
+export interface TickRange {
+  from: Date;
+  to: Date;
+}
+
+const isOneTick = ({ from, to }: TickRange): boolean => from.getTime() === to.getTime();
+
+export const rangeText = (range: TickRange): string =>
+  isOneTick(range) ? tickText(range.from) : `${tickText(range.from)} to ${tickText(range.to)}`;
+
+export const rangeFlags = (range: TickRange): string =>
+  isOneTick(range) ? `--tick ${tickText(range.from)}` : `--from ${tickText(range.from)} --to ${tickText(range.to)}`;
+
 export function fromNow(time: Date, now: Date): string {
   const ms = time.getTime() - now.getTime();
   if (Math.abs(ms) < 1000) return "just now";

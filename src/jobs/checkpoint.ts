@@ -3,13 +3,33 @@ import { byteLength } from "../options/names.ts";
 
 const MAX_CHECKPOINT_BYTES = 16_384;
 
+/** Names a value that JSON would turn into `{}` or `null` without a word, so that the job would start over. */
+function lostInJson(given: unknown, written: unknown): string | undefined {
+  if (typeof written === "number") return Number.isFinite(written) ? undefined : String(written);
+  if (given instanceof Date && written === null) return "an invalid Date";
+  if (typeof written !== "object" || written === null || Array.isArray(written)) return undefined;
+  const kind = Object.prototype.toString.call(written).slice("[object ".length, -1);
+  if (kind !== "Object") return `this ${kind}`;
+  // Not `Object.prototype` itself, since a test runner may have another one.
+  const prototype = Object.getPrototypeOf(written);
+  const isInstance = prototype !== null && Object.getPrototypeOf(prototype) !== null;
+  return isInstance && Object.keys(written).length === 0 ? "an instance with no public fields" : undefined;
+}
+
+function refuseLoss(this: Record<string, unknown>, key: string, written: unknown): unknown {
+  const lost = lostInJson(this[key], written);
+  if (lost === undefined) return written;
+  throw new ConfigError(`A checkpoint must be JSON, which cannot hold ${lost}. Use objects, arrays, text and numbers.`);
+}
+
 /** Gives the value as the next leg will see it, so that a later change to it is not saved. */
 export function parseCheckpoint(value: unknown): unknown {
   try {
-    const text = JSON.stringify(value);
+    const text = JSON.stringify(value, refuseLoss);
     if (byteLength(text) <= MAX_CHECKPOINT_BYTES) return JSON.parse(text);
-  } catch {
-    // A cycle, a bigint or undefined.
+  } catch (error) {
+    // Any other is for a cycle, a bigint or undefined.
+    if (error instanceof ConfigError) throw error;
   }
   // The value is the job's data, so it is not shown.
   throw new ConfigError("A checkpoint must be JSON of at most 16 KB, such as { page: 2 }.");

@@ -2,17 +2,25 @@ import type { LeaseEnd, LeaseEvent, ListenerOf } from "../lease/events.ts";
 import type { SkipReason } from "./outcome.ts";
 
 export interface Warning {
-  code: "tick-ahead" | "hold-too-tight" | "crons-collide" | "catch-up-cut" | "catch-up-dropped";
+  /** Later versions may add codes. */
+  code:
+    | "tick-ahead"
+    | "tick-replaced"
+    | "off-schedule"
+    | "hold-too-tight"
+    | "crons-collide"
+    | "catch-up-cut"
+    | "catch-up-dropped";
   message: string;
 }
 
-/** What every event of one call has in common. */
+/** What every event of one run or skip has in common. */
 export interface EventSource {
   namespace: string;
   name: string;
   key: string | undefined;
   tick: Date | undefined;
-  /** Ties the events of one call together. */
+  /** Ties the events of one run or skip together. */
   runId: string;
 }
 

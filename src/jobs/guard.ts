@@ -1,7 +1,7 @@
 import { parseKey, parseName } from "../options/names.ts";
 import { parseFunction, parseOptions } from "../options/parse-options.ts";
 import { parseTick } from "../options/tick.ts";
-import { execute } from "./execute.ts";
+import { deliver } from "./drive.ts";
 import { checkSettings, GUARD_OPTIONS, type GuardOptions, JOB_DEFAULTS, type JobOptions } from "./options.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Job } from "./run.ts";
@@ -29,7 +29,7 @@ export function createGuard(options: GuardOptions): Guard {
     async run(jobOptions, job) {
       const settings = { ...defaults, ...parseOptions(JOB_OPTIONS, jobOptions, ["name"]) };
       parseFunction(job, "The job");
-      return execute(settings, job);
+      return deliver(settings, job);
     },
   };
 }

@@ -1,101 +1,94 @@
 import type { LeaseEnd } from "../lease/events.ts";
-import { retryLateGrant } from "../lease/grant.ts";
 import { keepLease, leaseGone } from "../lease/keeper.ts";
-import type { RowHandle } from "../lease/row.ts";
-import type { StoreTime } from "../lease/store.ts";
-import type { Timing } from "../lease/timing.ts";
 import type { StoreError } from "../options/errors.ts";
+import type { Turn } from "./asking.ts";
 import { parseCheckpoint } from "./checkpoint.ts";
-import type { EventDetails } from "./events.ts";
-import {
-  acquire,
-  type Claim,
-  type Ending,
-  type Grant,
-  heldUntil,
-  type Refusal,
-  release,
-  renew,
-  save,
-} from "./rules.ts";
+import type { Grant } from "./claim.ts";
+import type { Ledger } from "./ledger.ts";
+import { rememberLeftover } from "./leftovers.ts";
 import type { Run } from "./run.ts";
-import type { JobState, Progress } from "./state.ts";
+import { type Ending, finish, ownLease, renew, save } from "./settle.ts";
 
-/** What the steps of one call share. */
-export interface Call extends Claim, RowHandle<JobState>, Timing {
-  /** Names the job in messages. */
-  subject: string;
-  emit(details: EventDetails): void;
-  /** Sees each state that the claim is about to be judged on, and may throw to call the claim off. */
-  vet?: (state: JobState, claim: Claim, time: StoreTime) => void;
-}
+/** How the job itself ended. */
+export type JobEnd = Omit<Ending, "endedAt" | "inTime">;
 
 /** A run's side of its lease, from the grant to the release. */
 export interface Holding extends Pick<Run, "signal" | "deadline" | "assertHeld" | "save"> {
   /** Records the result. Never throws, so that the job's own value or error reaches the caller. */
-  end(result: Ending["result"], progress?: Progress): Promise<LeaseEnd>;
+  end(how: JobEnd): Promise<LeaseEnd>;
 }
 
-/** Never gives a lease that ran out while its reply was on the way. */
-export function takeLease(call: Call): Promise<Grant | Refusal> {
-  const limit = call.limit();
-  const ask = () =>
-    call.update((state, time) => {
-      call.vet?.(state, call, time);
-      return acquire(state, call, time);
-    }, limit);
-  return retryLateGrant(call, ask, (answer) => ("lease" in answer ? answer.lease : undefined));
-}
-
-/** Without a lease, as under `onStoreError: "run"`, nothing is stored but the signal still aborts in time. */
-export function hold(call: Call, { lease, progress }: Partial<Grant>): Holding {
-  const { host, latestAt, update, subject, emit } = call;
+/** Under `onStoreError: "run"` nothing is stored, but the signal still aborts in time. */
+export function holdNothing({ row: { host }, timing, subject, emit }: Turn): Holding {
   const startedAt = host.now();
-  const keeper = keepLease(
-    { host, latestAt: lease ? latestAt : () => host.now(), timing: call, subject, emit },
-    lease ?? { startedAt, expiresAt: startedAt + call.capMs },
-    {
-      renew: (limit) => update((state, time) => renew(state, call, time), limit),
-      isHeld: (limit) =>
-        update((state) => ({ result: (heldUntil(state, call) ?? -Infinity) > latestAt() }), limit, true),
-    },
-  );
-  const { signal, deadline, lose, stop } = keeper;
   const refuse = (): Promise<never> => Promise.reject(leaseGone(subject));
-  const whileHeld = lease ? keeper.whileHeld : refuse;
+  const { signal, deadline, stop } = keepLease(
+    { host, latestAt: () => host.now(), timing, subject, emit },
+    { startedAt, expiresAt: startedAt + timing.capMs },
+    { renew: refuse, isHeld: refuse },
+  );
+  return {
+    signal,
+    deadline,
+    assertHeld: refuse,
+    async save(value) {
+      parseCheckpoint(value);
+      return refuse();
+    },
+    async end() {
+      stop();
+      return "none";
+    },
+  };
+}
+
+export function hold({ row, timing, claimant, policy, subject, emit }: Turn, grant: Grant): Holding {
+  const { host, latestAt, update } = row;
+  const { token } = claimant;
+  const isLive = (ledger: Ledger): boolean => {
+    const lease = ownLease(ledger, token);
+    return lease !== undefined && lease.expiresAt > latestAt();
+  };
+  const keeper = keepLease({ host, latestAt, timing, subject, emit }, grant.leased.lease, {
+    renew: (limit) => update((ledger, time) => renew(ledger, token, timing, policy, time), limit),
+    isHeld: (limit) => update((ledger) => ({ result: isLive(ledger) }), limit, true),
+  });
+  const { signal, deadline, assertHeld } = keeper;
   let saving: Promise<void> | undefined;
+
+  async function record(how: JobEnd): Promise<LeaseEnd> {
+    const moment = host.now();
+    const assumedEnd = latestAt(moment);
+    const limit = timing.urgentLimit();
+    const ending = (): Ending => ({ ...how, endedAt: latestAt(moment), inTime: !signal.aborted });
+    const write = () => update((ledger) => finish(ledger, token, ending(), policy), limit);
+    let outcome: LeaseEnd = "unconfirmed";
+    try {
+      outcome = await write();
+      // The reply showed that the host's clock had stood still, so an idle hold was stamped too early.
+      if (outcome === "released" && latestAt(moment) > assumedEnd) await write();
+    } catch (error) {
+      rememberLeftover(host, token, { ending: ending(), policy });
+      emit({ type: "store-error", operation: "release", error: error as StoreError });
+    }
+    return outcome;
+  }
 
   return {
     signal,
     deadline,
-    assertHeld: lease ? keeper.assertHeld : refuse,
+    assertHeld,
     async save(value) {
-      const next = { checkpoint: parseCheckpoint(value), legs: progress?.legs ?? 0 };
+      const checkpoint = { value: parseCheckpoint(value), legs: grant.checkpoint?.legs ?? 0 };
       // One at a time, or an earlier save that met a conflict could overwrite a later one.
-      const write = () => whileHeld((limit) => update((state) => save(state, call, next), limit));
+      const write = () => keeper.whileHeld((limit) => update((ledger) => save(ledger, token, checkpoint), limit));
       saving = saving ? saving.then(write, write) : write();
       return saving;
     },
-    async end(result, progress) {
-      stop();
-      if (!lease) return "none";
-      const moment = host.now();
-      const assumedEnd = latestAt(moment);
-      const within = call.urgentLimit();
-      const record = () =>
-        update(
-          (state) => release(state, call, { result, progress, endedAt: latestAt(moment), inTime: !signal.aborted }),
-          within,
-        );
-      let outcome: LeaseEnd = "unconfirmed";
-      try {
-        outcome = await record();
-        // The reply showed that the host's clock had stood still, so an idle hold was stamped too early.
-        if (outcome === "released" && latestAt(moment) > assumedEnd) await record();
-      } catch (error) {
-        emit({ type: "store-error", operation: "release", error: error as StoreError });
-      }
-      if (outcome === "lost") lose();
+    async end(how) {
+      keeper.stop();
+      const outcome = await record(how);
+      if (outcome === "lost") keeper.lose();
       return outcome;
     },
   };

@@ -6,15 +6,14 @@ import {
   type StoreOptions,
 } from "../lease/options.ts";
 import { type Duration, parseDuration } from "../options/duration.ts";
-import { invalid } from "../options/errors.ts";
+import { ConfigError, invalid } from "../options/errors.ts";
 import { byteLength, label, MAX_NAME_BYTES } from "../options/names.ts";
 import { oneOf, type Parsed, parseCount, parseFunction } from "../options/parse-options.ts";
 import { parseScheduleShape, type Schedule, type StoredSchedule } from "../options/schedule.ts";
 import type { Tick } from "../options/tick.ts";
 import type { GuardEvent, Listener } from "./events.ts";
-import type { Invocation } from "./execute.ts";
-import type { Outcome } from "./outcome.ts";
-import type { Job, Leg } from "./run.ts";
+import type { Obligation } from "./policy.ts";
+import type { Leg } from "./run.ts";
 
 declare const opaque: unique symbol;
 
@@ -23,8 +22,13 @@ export interface CatchUp {
   readonly [opaque]: true;
 }
 
-/** What a `CatchUp` really is. It takes the call over, which keeps its code out of the bundle of those who do without. */
-export type Executor = <T>(invocation: Invocation, job: Job<T>) => Promise<Outcome<T>>;
+/** What a `CatchUp` really is. It brings the cron parser along, which keeps that out of a plain guard's bundle. */
+export interface CatchUpPlan {
+  /** How many missed ticks one invocation may run. */
+  limit: number;
+  /** Gives nothing for a schedule that has no ticks, and throws for one that is wrong. */
+  oblige(schedules: StoredSchedule[], knownTick: number): Obligation | undefined;
+}
 
 /** The job options that a guard can set for all of its jobs. */
 export interface JobDefaults<Context extends unknown[] = []> {
@@ -68,6 +72,12 @@ export interface GuardOptions<Context extends unknown[] = []> extends StoreOptio
   onEvent?: Listener | Listener[] | undefined;
 }
 
+function parseCatchUp(value: unknown, option: string): CatchUpPlan {
+  if (typeof value === "function") throw new ConfigError(`${option} must be catchUp(), with the brackets.`);
+  if (typeof Object(value).oblige === "function") return value as CatchUpPlan;
+  throw invalid(option, value, "catchUp()");
+}
+
 export const JOB_DEFAULTS = {
   ...LEASE_OPTIONS,
   lockAtLeastFor: parseDuration,
@@ -77,7 +87,7 @@ export const JOB_DEFAULTS = {
   onStoreError: oneOf("throw", "run"),
   maxLegs: parseCount,
   onContinue: parseFunction<(leg: Leg, ...context: unknown[]) => unknown>,
-  missedTicks: (value: unknown, option: string) => parseFunction<Executor>(value, option, "catchUp()"),
+  missedTicks: parseCatchUp,
 };
 
 export const GUARD_OPTIONS = {
@@ -88,7 +98,8 @@ export const GUARD_OPTIONS = {
 };
 
 /** Clean options, with durations and the tick in milliseconds. */
-export type Settings = Omit<Parsed<typeof GUARD_OPTIONS, "store">, "schedule"> & {
+export type Settings = Omit<Parsed<typeof GUARD_OPTIONS, "store">, "schedule" | "missedTicks"> & {
+  missedTicks?: CatchUpPlan | undefined;
   schedule?: StoredSchedule | undefined;
   name: string;
   key?: string | undefined;
@@ -103,4 +114,30 @@ export function checkSettings(settings: Partial<Omit<Settings, "store" | "namesp
   if (lockAtLeastFor > lockAtMostFor)
     throw invalid("lockAtLeastFor", lockAtLeastFor, `at most lockAtMostFor (${lockAtMostFor} ms)`);
   checkLeaseSettings(settings);
+}
+
+/** The same for one job, whose options nothing overrides any more. */
+export function checkJob(settings: Parameters<typeof checkSettings>[0]): void {
+  const { missedTicks, onStoreError } = settings;
+  checkSettings(settings);
+  if (missedTicks && onStoreError === "run") {
+    throw new ConfigError('missedTicks cannot go with onStoreError: "run", whose ticks it would run a second time.');
+  }
+}
+
+export function obligationOf(
+  plan: CatchUpPlan,
+  schedules: StoredSchedule[] | undefined,
+  knownTick: number,
+): Obligation {
+  const obligation = schedules && plan.oblige(schedules, knownTick);
+  if (obligation) return obligation;
+  throw new ConfigError('missedTicks needs a schedule that has ticks, such as "0 * * * *" or { fixedRate: "1h" }.');
+}
+
+/** For a trigger, so that a mistake shows when the handler is wrapped and not at the first tick. */
+export function checkHandler(settings: Parameters<typeof checkSettings>[0]): void {
+  const { missedTicks, schedule } = settings;
+  checkJob(settings);
+  if (missedTicks && schedule) obligationOf(missedTicks, [schedule], 0);
 }

@@ -1,9 +1,12 @@
 import type { LeaseEnd } from "../lease/events.ts";
 
-export type SkipReason = "paused" | "duplicate" | "running" | "superseded" | "exhausted" | "too-soon";
+/** Later versions may add reasons. */
+export type SkipReason = "paused" | "duplicate" | "resolved" | "running" | "superseded" | "exhausted" | "too-soon";
 
 export interface Ran<T> {
   status: "ran";
+  /** The tick that ran. An unfinished tick goes first, so it may be older than the one delivered. */
+  tick?: Date | undefined;
   value: T;
   lease: LeaseEnd;
 }
@@ -21,9 +24,11 @@ export interface Skipped {
   until?: Date | undefined;
 }
 
-/** The job saved its place and freed the lease. The next invocation resumes its tick. */
+/** Work is left for the next invocation, and the lease is free. */
 export interface Continued {
   status: "continued";
+  /** The tick that the next invocation takes up. */
+  tick?: Date | undefined;
 }
 
 export type Outcome<T> = Ran<Exclude<T, Continued>> | Skipped | Continued;

@@ -24,7 +24,7 @@ export interface Run {
   checkpoint: unknown;
   /** Stores JSON of at most 16 KB for the next attempt. Throws `LeaseLostError` if the lease is gone. */
   save(checkpoint: unknown): Promise<void>;
-  /** Return this to save your place and free the lease. The next invocation resumes this tick. */
+  /** Return this to save a checkpoint and free the lease. The next invocation resumes this tick. */
   continueLater(checkpoint: unknown): Continued;
 }
 

@@ -1,38 +1,51 @@
-import { toIso } from "../options/tick.ts";
-import type { Call } from "./holding.ts";
-import type { Skipped, SkipReason } from "./outcome.ts";
-import type { Refusal } from "./rules.ts";
+import { toDate, toIso } from "../options/tick.ts";
+import type { Turn } from "./asking.ts";
+import type { Refusal } from "./claim.ts";
+import { hidesFailure } from "./hides-failure.ts";
+import { findOpen, heldUntil } from "./ledger.ts";
+import type { Skipped } from "./outcome.ts";
 
-/** Puts a refusal into words, and tells the listeners: who or what refused, until when, and what to do. */
-export function explainSkip(
-  { reason, unfinished, state }: Refusal,
-  { subject, tick = 0, maxAttempts, emit }: Call,
-): Skipped {
-  const { lease, watermark, holdUntil = 0, idleUntil = 0 } = state;
-  const last = lease ?? state.runs[0];
-  const hold = holdUntil < idleUntil ? "idleAtLeastFor" : "lockAtLeastFor";
-  const until = reason === "running" ? lease?.expiresAt : Math.max(holdUntil, idleUntil);
-  const why: Record<SkipReason, string> = {
-    paused: "it is paused. Resume it to let it run",
-    duplicate: `tick ${toIso(tick)} has already succeeded. If this is other work, give it its own name or key`,
-    running: `${lease?.holder} holds the lease until ${toIso(until)}. If that run died, heartbeat or a shorter lockAtMostFor frees it sooner`,
-    superseded: `tick ${toIso(tick)} is older than ${toIso(watermark?.tick)}, which has started. Check whether its work was done`,
-    exhausted: `tick ${toIso(tick)} has used its maxAttempts of ${maxAttempts}${state.progress ? " or its maxLegs" : ""}. Check why it failed; the next tick runs as usual`,
-    "too-soon": `${hold} holds it until ${toIso(until)}. Shorten that option to run it sooner`,
-  };
-  const skipped = { reason, message: `Skipped ${subject}: ${why[reason]}.`, unfinished };
-
-  // A hold that equals the period drops about a third of the ticks to jitter.
-  if (reason === "too-soon" && holdUntil > idleUntil && last?.tick && tick - last.tick >= holdUntil - last.startedAt) {
-    const message =
-      "The ticks are far enough apart, but the previous one started late. Set lockAtLeastFor well below the period.";
-    emit({ type: "warning", code: "hold-too-tight", message });
+/** Who or what refused, until when, and what to do. */
+function explain({ reason, tick, seen: { ledger } }: Refusal, maxAttempts: number): string {
+  const { lease, watermark, idleUntil } = ledger;
+  const it = `tick ${toIso(tick)}`;
+  switch (reason) {
+    case "paused":
+      return "it is paused. Resume it to let it run";
+    case "duplicate":
+      return `${it} has already succeeded. If this is other work, give it its own name or key`;
+    case "resolved":
+      return `an operator has resolved ${it}, so it does not run`;
+    case "running":
+      return `${lease?.holder} holds the lease until ${toIso(lease?.expiresAt)}. If that run died, heartbeat or a shorter lockAtMostFor frees it sooner`;
+    case "superseded":
+      return `${it} is older than ${toIso(watermark?.tick)}, which has started. Check whether its work was done`;
+    case "exhausted": {
+      const orLegs = findOpen(ledger, tick)?.checkpoint ? " or its maxLegs" : "";
+      return `${it} has used its maxAttempts of ${maxAttempts}${orLegs}. Check why it failed; the next tick runs as usual`;
+    }
+    case "too-soon": {
+      const until = heldUntil(ledger);
+      const option = until === ledger.holdUntil || idleUntil === undefined ? "lockAtLeastFor" : "idleAtLeastFor";
+      return `${option} holds it until ${toIso(until)}. Shorten that option to run it sooner`;
+    }
   }
-  emit({ type: "skipped", ...skipped });
+}
+
+function refusedUntil({ reason, seen: { ledger } }: Refusal): number | undefined {
+  if (reason === "running") return ledger.lease?.expiresAt;
+  return reason === "too-soon" ? heldUntil(ledger) : undefined;
+}
+
+/** Puts a refusal into words. */
+export function describeSkip(refusal: Refusal, { subject, policy, claimant }: Turn): Skipped {
+  const { reason, seen } = refusal;
   return {
     status: "skipped",
-    ...skipped,
-    holder: reason === "running" ? lease?.holder : undefined,
-    until: reason === "running" || reason === "too-soon" ? new Date(until ?? 0) : undefined,
+    reason,
+    message: `Skipped ${subject}: ${explain(refusal, policy.maxAttempts)}.`,
+    unfinished: hidesFailure(refusal, claimant.request),
+    holder: reason === "running" ? seen.ledger.lease?.holder : undefined,
+    until: toDate(refusedUntil(refusal)),
   };
 }

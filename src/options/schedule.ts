@@ -18,6 +18,14 @@ export type Schedule = string | CronSchedule | { fixedRate: Duration } | { fixed
 
 export type StoredSchedule = CronSchedule | { fixedRate: number } | { fixedDelay: number };
 
+/** When ticks fall, in epoch milliseconds. This is all that the rules know of cron. */
+export interface Timetable {
+  /** The first tick after a time. */
+  next(after: number): number | undefined;
+  /** The latest tick at or before a time. */
+  latest(at: number): number | undefined;
+}
+
 export const parseCron: Parser<string> = (value, option) =>
   label("0 3 * * *")(typeof value === "string" ? value.replace(/\s+/g, " ") : value, option);
 

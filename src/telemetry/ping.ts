@@ -4,7 +4,7 @@ import { LISTENER_TIMEOUT_MS } from "../lease/events.ts";
 import { systemHost } from "../lease/host.ts";
 import { ConfigError } from "../options/errors.ts";
 import { orFunction, type Parser, parseOptions } from "../options/parse-options.ts";
-import { writeLog } from "../triggers/invoke.ts";
+import { writeLog } from "../triggers/log.ts";
 
 /** A function picks the URL for each job or tenant. Where there is none, nothing is sent. */
 type PingUrl = string | URL | undefined | ((job: Pick<Run, "name" | "key">) => string | URL | undefined);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { HEALTHS } from "../../src/admin/health.ts";
+import { HEALTHS } from "../../src/admin/health/index.ts";
 import { parseCommandLine } from "../../src/cli/command-line.ts";
 import { COMMANDS } from "../../src/cli/commands/index.ts";
 import { FLAGS } from "../../src/cli/flags.ts";
@@ -29,7 +29,7 @@ test("the runbook covers every health, skip reason and refusal", () => {
       .match(/(?<=")[\w-]+(?=")/g);
   const reasons = [
     ...reasonsIn("src/jobs/outcome.ts", "SkipReason"),
-    ...reasonsIn("src/admin/refused.ts", "RefusalReason"),
+    ...reasonsIn("src/jobs/changes/change.ts", "RefusalReason"),
   ];
   expect([...HEALTHS, ...reasons].filter((word) => !runbook.includes(`\`${word}\``))).toEqual([]);
 });

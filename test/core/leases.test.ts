@@ -69,7 +69,7 @@ describe("a lease", () => {
     const b = start({ tick: NOON }, never);
     await at(80 * SECOND);
     const before = await row();
-    expect(await a.finish()).toEqual({ status: "ran", value: "done", lease: "lost" });
+    expect(await a.finish()).toEqual({ status: "ran", tick: new Date(NOON), value: "done", lease: "lost" });
     expect(await attempt({ tick: NOON })).toBe("running");
     expect(await row()).toEqual(before);
     expect(a.run.fence).toBeLessThan(b.run.fence);

@@ -73,7 +73,10 @@ test.each(["Workers", "Lambda"])(
     await deliver(job);
     expect(runs.map((run) => hourOf(run.tick))).toEqual([1, 2, 3, 4, 5]);
     expect(lines.slice(1)).toMatchObject([
+      { level: "info", status: "ran", tick: "2026-01-05T13:00:00.000Z" },
+      { level: "info", status: "ran", tick: "2026-01-05T14:00:00.000Z" },
       { level: "warn", status: "continued", result: "succeeded", warnings: [expect.stringMatching(/too little time/)] },
+      { level: "info", status: "ran", tick: "2026-01-05T16:00:00.000Z" },
       { level: "info", status: "ran", tick: "2026-01-05T17:00:00.000Z" },
     ]);
   },
@@ -100,7 +103,7 @@ test("on Node, stop() starts no further missed tick", async () => {
     hours.push(hourOf(run.tick));
     return sleep(MINUTE);
   });
-  await at(HOUR + SECOND);
+  await at(SECOND);
   await time.finish(stop());
   expect(hours).toEqual([-4]);
 });

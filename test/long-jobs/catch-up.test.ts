@@ -3,9 +3,10 @@ import { catchUp } from "tickguard/catch-up";
 import { expect, test, vi } from "vitest";
 import { OUTAGE } from "../../harness/fake-store.ts";
 import { NOON } from "../../harness/fake-time.ts";
-import { execute } from "../../src/jobs/execute.ts";
+import { deliver as deliverTo } from "../../src/jobs/drive.ts";
 import { DAY, failing, HOUR, MINUTE, never, SECOND, world } from "../support/world.ts";
 
+const hour = (hours) => new Date(NOON + hours * HOUR);
 const hourOf = (date) => (date - NOON) / HOUR;
 
 /** An hourly job whose tick at noon has succeeded. Ticks are given and noted in hours after noon. */
@@ -36,7 +37,12 @@ const failAt = (hour) => (run) => hourOf(run.tick) === hour && failing();
 test("each missed tick runs in order as a run of its own, and the current one gives the outcome", async () => {
   const { deliver, history, warnings } = await hourly();
   const runs = [];
-  expect(await deliver(3, {}, (run) => runs.push(run))).toEqual({ status: "ran", value: 3, lease: "released" });
+  expect(await deliver(3, {}, (run) => runs.push(run))).toEqual({
+    status: "ran",
+    tick: hour(3),
+    value: 3,
+    lease: "released",
+  });
   expect(runs.map((run) => [run.lastSucceededTick, run.tick].map(hourOf).join())).toEqual(["0,1", "1,2", "2,3"]);
   expect(new Set(runs.flatMap((run) => [run.fence, run.idempotencyKey])).size).toBe(6);
   expect(await history()).toEqual(Array(4).fill("succeeded"));
@@ -44,17 +50,17 @@ test("each missed tick runs in order as a run of its own, and the current one gi
   expect(await deliver(3)).toMatchObject({ reason: "duplicate" });
 });
 
-test("with nothing missed it costs one more read", async () => {
+test("with nothing missed it costs no more than any run", async () => {
   const { send, at } = await hourly();
   await at(HOUR);
   const call = send(1);
   await call.finish();
-  expect(call.calls.map(({ method }) => method)).toEqual(["read", "read", "swap", "swap"]);
+  expect(call.calls.map(({ method }) => method)).toEqual(["read", "swap", "swap"]);
 });
 
 test("at the limit it warns and leaves the current tick owed, and later invocations close the gap", async () => {
   const { deliver, ran, warnings } = await hourly({ missedTicks: catchUp({ limit: 3 }) });
-  expect(await deliver(6)).toEqual({ status: "continued" });
+  expect(await deliver(6)).toEqual({ status: "continued", tick: hour(4) });
   expect(ran).toEqual([1, 2, 3]);
   expect(warnings).toEqual([
     "catch-up-cut: Ticks 2026-01-05T16:00:00.000Z to 2026-01-05T18:00:00.000Z are left for the next invocation: this one has run its limit of 3.",
@@ -115,7 +121,7 @@ test("a tick that was spent on a leg runs once the long one has finished", async
     hourOf(run.tick) === 1 && run.checkpoint !== 2 && run.continueLater((run.checkpoint ?? 0) + 1);
   await deliver(1, {}, threeLegs);
   expect(warnings).toEqual([]);
-  expect(await deliver(2, {}, threeLegs)).toEqual({ status: "continued" });
+  expect(await deliver(2, {}, threeLegs)).toEqual({ status: "continued", tick: hour(1) });
   expect(warnings).toEqual([expect.stringMatching(/^catch-up-cut.*asked to continue/)]);
   await deliver(3, {}, threeLegs);
   expect(ran).toEqual([1, 1, 1, 2, 3]);
@@ -138,7 +144,7 @@ test.each([0, 1000])("a short hold is waited out, on a clock that is %i ms wide"
 
 test("a long hold cuts it short with a warning that names the option", async () => {
   const { deliver, ran, warnings } = await hourly({ lockAtLeastFor: "10m" });
-  expect(await deliver(2)).toEqual({ status: "continued" });
+  expect(await deliver(2)).toEqual({ status: "continued", tick: hour(2) });
   expect(await deliver(2)).toMatchObject({ reason: "too-soon" });
   expect(ran).toEqual([1]);
   expect(warnings[0]).toMatch(/^catch-up-cut: Tick 2026-01-05T14:00:00.000Z is left.*lockAtLeastFor/);
@@ -151,11 +157,11 @@ test("a trigger that is stopping starts no further tick, and does not wait out a
   const job = vi.fn();
   const settings = { tick: NOON + 3 * HOUR, schedule: { cron: "0 * * * *" }, lockAtLeastFor: MINUTE };
   const call = launch({ ...settings, missedTicks: catchUp() }, job, (options, work) =>
-    execute({ ...options, stopping: stop.signal }, work),
+    deliverTo({ ...options, stopping: stop.signal }, work),
   );
   await time.advance(SECOND);
   stop.abort();
-  expect(await call.finish()).toEqual({ status: "continued" });
+  expect(await call.finish()).toEqual({ status: "continued", tick: hour(2) });
   expect(job).toHaveBeenCalledOnce();
   expect(time.now()).toBe(NOON + 3 * HOUR + SECOND);
 });
@@ -178,9 +184,9 @@ test("a test event from the future runs no tick that is not due, and blocks none
 const SLOW = { requestMs: SECOND };
 
 test.for([
-  { step: "read", faults: [undefined, SLOW], ending: "succeeds", work: () => "done", expected: [0, 1, 2] },
-  { step: "swap", faults: [undefined, undefined, SLOW], ending: "succeeds", work: () => "done", expected: [0, 1, 2] },
-  { step: "swap", faults: [undefined, undefined, SLOW], ending: "fails", work: failing, expected: [0, 0, 1, 2] },
+  { step: "read", faults: [SLOW], ending: "succeeds", work: () => "done", expected: [0, 1, 2] },
+  { step: "swap", faults: [undefined, SLOW], ending: "succeeds", work: () => "done", expected: [0, 1, 2] },
+  { step: "swap", faults: [undefined, SLOW], ending: "fails", work: failing, expected: [0, 0, 1, 2] },
 ])("a new job passes over nothing when an older tick $ending during its $step", async ({ faults, work, expected }) => {
   const { send, at, ran } = await hourly();
   await at(2 * HOUR);
@@ -195,24 +201,23 @@ test.for([
 test("a tick that stops being a test event during its read passes over nothing", async () => {
   const { send, at, ran } = await hourly({ schedule: "* * * * *" });
   await at(MINUTE - 1);
-  await send(0, { tick: NOON + 2 * MINUTE, faults: [undefined, SLOW] }).finish();
+  await send(0, { tick: NOON + 2 * MINUTE, faults: [SLOW] }).finish();
   expect(ran).toEqual([1 / 60, 2 / 60]);
 });
 
 test("a test event keeps the lease that it was slow to get, although an earlier tick has come due", async () => {
   const { send, at, ran, history } = await hourly({ lockAtMostFor: "1s" });
   await at(HOUR - 500);
-  await send(1000, { faults: [undefined, undefined, { replyMs: SECOND }] }).finish();
+  await send(1000, { faults: [undefined, { replyMs: SECOND }] }).finish();
   expect(ran).toEqual([1000]);
   expect(await history()).toEqual(["succeeded", "succeeded"]);
 });
 
-test("a look and a claim that read a wide clock differently do not send each other back for ever", async () => {
+test("on a wide clock, a test event runs the ticks that are due and then itself", async () => {
   const { send, at, ran } = await hourly({}, { widthMs: SECOND });
-  // The first look tightens its bound on the clock. The claim's is new, and reaches the next hour.
   await at(2 * HOUR - 1001);
   const call = send(1000, { faults: [...Array(30).fill({}), ...Array(30).fill(SLOW)] }, (run, self) =>
-    hourOf(run.tick) === 1 ? self.sleep(500) : "done",
+    hourOf(run.tick) === 1 ? self.sleep(1500) : "done",
   );
   await call.finish();
   expect(ran).toEqual([1, 2, 1000]);
@@ -254,15 +259,16 @@ test("a daily job keeps its local time across a clock change", async () => {
   expect(ticks).toEqual(["27T08", "28T08", "29T07", "30T07"]);
 });
 
-test.each([...Array(12).keys()])("a fault from request %i on loses no tick", async (index) => {
+test.each([...Array(7).keys()])("a fault from request %i on loses no tick", async (index) => {
   const lost = await hourly();
   await lost.deliver(3, { faults: [...Array(index), "lost-reply"] });
   expect(lost.ran).toEqual([1, 2, 3]);
 
   const { deliver, ran } = await hourly();
   const outcome = await deliver(3, { faults: Array(index).fill({}), faulty: OUTAGE }).catch((error) => error);
-  if (index % 4 < 3) expect(outcome).toBeInstanceOf(StoreError);
-  else expect(outcome).toMatchObject(index < 11 ? { status: "continued" } : { lease: "unconfirmed" });
+  // One read, and then a grant and a release for each tick.
+  if (index === 0 || index % 2 === 1) expect(outcome).toBeInstanceOf(StoreError);
+  else expect(outcome).toMatchObject(index < 6 ? { status: "continued" } : { lease: "unconfirmed" });
   await deliver(4);
   expect([...new Set(ran)]).toEqual([1, 2, 3, 4]);
 });

@@ -136,7 +136,7 @@ describe("continueLater", () => {
   test("frees the lease, uses no attempt, and leaves the holds to the next tick", async () => {
     const { start, attempt, history } = world();
     const options = { maxAttempts: 1, lockAtLeastFor: "10m", idleAtLeastFor: "10m" };
-    expect(await start({ ...noon, ...options }, leg).finish()).toEqual({ status: "continued" });
+    expect(await start({ ...noon, ...options }, leg).finish()).toEqual({ status: "continued", tick: new Date(NOON) });
     expect(await attempt({ ...noon, ...options }, leg)).toBe("continued");
     expect(await seenBy(start, { ...noon, ...options })).toEqual({ tick: NOON, attempt: 1, checkpoint: 2 });
     expect(await history()).toEqual(["continued", "continued", "succeeded"]);
@@ -228,7 +228,7 @@ describe("continueLater", () => {
     const first = start({ ...noon, faults: [undefined, undefined, "lost-reply"] }, leg);
     await at(100);
     const second = start(noon, MINUTE);
-    expect(await first.finish()).toEqual({ status: "continued" });
+    expect(await first.finish()).toEqual({ status: "continued", tick: new Date(NOON) });
     expect(await second.finish()).toMatchObject({ lease: "released" });
     expect(await history()).toEqual(["continued", "succeeded"]);
   });

@@ -3,6 +3,7 @@ import { createGuard, StoreError } from "tickguard";
 import { guardLambda } from "tickguard/lambda";
 import { expect, test } from "vitest";
 import { OUTAGE } from "../../harness/fake-store.ts";
+import { NOON } from "../../harness/fake-time.ts";
 import { lambdaContext, ruleEvent } from "../../harness/lambda-fixtures.ts";
 import { writePageFiles } from "../docs/page-files.ts";
 import { MINUTE, SECOND, world } from "../support/world.ts";
@@ -40,7 +41,7 @@ function billing(count: number) {
 test("1,000 tenants take four invocations, ten at a time, and the one that throws stops no other", async () => {
   const { invoke, seen, healthy, history } = billing(1000);
   for (const done of [299, 599, 899]) {
-    expect(await invoke().finish()).toEqual({ status: "continued" });
+    expect(await invoke().finish()).toEqual({ status: "continued", tick: new Date(NOON) });
     expect(seen.done).toHaveLength(done);
   }
   expect(await invoke().finish()).toEqual({ failed: 1 });

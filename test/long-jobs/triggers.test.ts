@@ -61,7 +61,10 @@ describe.each(["Lambda", "Middy"])("under %s", (platform) => {
   test("a leg answers and logs that it continued, and onContinue gets the event and the context", async () => {
     const { deliver, lines } = setUp(platform);
     const onContinue = vi.fn();
-    expect(await deliver({ onContinue }, leg, NOON, "request-1")).toEqual({ status: "continued" });
+    expect(await deliver({ onContinue }, leg, NOON, "request-1")).toEqual({
+      status: "continued",
+      tick: new Date(NOON),
+    });
     expect(onContinue.mock.calls).toMatchObject([
       [{ name: "export" }, { source: "aws.events" }, { awsRequestId: "request-1" }],
     ]);

@@ -2,8 +2,12 @@ import fc from "fast-check";
 import { StoreError } from "tickguard";
 import { expect, test } from "vitest";
 import { NOON } from "../../harness/fake-time.ts";
-import { acquire, release, renew, save } from "../../src/jobs/rules.ts";
-import { jobFormat, KEPT_RUNS } from "../../src/jobs/state.ts";
+import { claim } from "../../src/jobs/claim.ts";
+import { jobFormat } from "../../src/jobs/formats/index.ts";
+import { KEPT_RUNS } from "../../src/jobs/ledger.ts";
+import { deliveryOf } from "../../src/jobs/policy.ts";
+import { finish, renew, save } from "../../src/jobs/settle.ts";
+import { READER_VERSION } from "../../src/lease/format.ts";
 import { exactly } from "../../src/lease/store.ts";
 import { check } from "./check.ts";
 
@@ -27,34 +31,48 @@ const runs = fc.array(
 /** Every state that the rules write for these runs. */
 function statesOf(steps, first = decode()) {
   const states = [first];
-  const apply = (rule, ...rest) => states.push(rule(states.at(-1), ...rest).next ?? states.at(-1));
+  const apply = (rule, ...rest) => {
+    const { next } = rule(decode(jobFormat.encode(states.at(-1))), ...rest);
+    states.push(next ?? states.at(-1));
+  };
   let now = NOON;
   for (const [at, { gapMs, minutesLate, holder, holdMs, checkpoint, result }] of steps.entries()) {
     now += gapMs;
     const tick = minutesLate === undefined ? undefined : now - (now % 60_000) - minutesLate * 60_000;
-    const limits = { leaseMs: 30_000, capMs: 90_000, maxAttempts: 3, maxLegs: 4 };
-    const claim = { token: `token-${at}`, holder, tick, lockAtLeastFor: holdMs, idleAtLeastFor: holdMs, ...limits };
-    apply(acquire, claim, exactly(now));
-    apply(renew, claim, exactly(++now));
-    if (checkpoint !== undefined) apply(save, claim, { checkpoint, legs: 0 });
-    if (result !== "dies") apply(release, claim, { result, endedAt: ++now, inTime: true });
+    const token = `token-${at}`;
+    const terms = { leaseMs: 30_000, capMs: 90_000 };
+    const policy = { maxAttempts: 3, maxLegs: 4, lockAtLeastFor: holdMs, idleAtLeastFor: holdMs };
+    const wish = { claimant: { token, holder, ...terms }, delivery: deliveryOf(tick), policy, room: "any" };
+    apply(claim, wish, undefined, exactly(now));
+    apply(renew, token, terms, policy, exactly(++now));
+    if (checkpoint !== undefined) apply(save, token, { value: checkpoint, legs: 0 });
+    const leg = result === "continued" ? { value: at, legs: 1 } : undefined;
+    if (result !== "dies") apply(finish, token, { result, checkpoint: leg, endedAt: ++now, inTime: true }, policy);
   }
   return states;
 }
 
 const checkStates = (holds) => check(fc.property(runs, (steps) => statesOf(steps).forEach(holds)));
 
+/** Format 1 forgets a success with its run, unless it is the latest. A flag that is unset is `false`. */
+function asStored({ open, settled, ...ledger }) {
+  const isProven = ({ to }) => to === ledger.lastSucceeded || ledger.runs.some(({ tick }) => tick === to);
+  const flagged = open.map((each) => ({ ...each, isReopened: !!each.isReopened, isBetweenLegs: !!each.isBetweenLegs }));
+  return { ...ledger, open: new Set(flagged), settled: settled.filter(isProven) };
+}
+
 test("each state that the rules write reads back the same", () =>
   checkStates((state) => {
-    const runs = state.runs.map((run) => ({ rest: [], ...run }));
-    expect(decode(jobFormat.encode(state))).toEqual({ ...state, runs });
+    expect(asStored(decode(jobFormat.encode(state)))).toEqual(asStored(state));
   }));
 
 test("the history stays bounded, and a row is needed until its lease and holds have ended", () =>
   checkStates((state) => {
     const ends = [state.lease?.expiresAt ?? 0, state.holdUntil ?? 0, state.idleUntil ?? 0];
     expect(state.runs.length).toBeLessThanOrEqual(KEPT_RUNS);
-    expect(jobFormat.neededUntil(state)).toBeGreaterThanOrEqual(state.progress ? Infinity : Math.max(...ends));
+    const hasCheckpoint = state.open.some(({ checkpoint }) => checkpoint);
+    const neededUntil = Math.max(0, jobFormat.neededUntil(state));
+    expect(neededUntil).toBeGreaterThanOrEqual(hasCheckpoint ? Infinity : Math.max(...ends));
   }));
 
 test("fields that a newer version wrote survive every rule", () =>
@@ -72,8 +90,8 @@ test("a row that is cut short, not ours or of a newer format is unreadable, and 
   const ours = runs.map((steps) => statesOf(steps).at(-1));
   const cut = fc.tuple(ours.map(jobFormat.encode), fc.nat()).map(([text, at]) => text.slice(0, at % text.length));
   const newer = fc
-    .tuple(ours, fc.integer({ min: 2 }))
-    .map(([state, tickguard]) => jobFormat.encode({ ...state, tickguard }));
+    .tuple(ours, fc.integer({ min: READER_VERSION + 1 }))
+    .map(([state, tickguard]) => JSON.stringify({ ...JSON.parse(jobFormat.encode(state)), tickguard }));
   check(
     fc.property(fc.oneof(cut, newer, fc.json(), fc.string()), (text) => {
       expect(() => decode(text)).toThrow(expect.objectContaining({ name: StoreError.name, kind: "unreadable" }));

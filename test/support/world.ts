@@ -2,7 +2,7 @@ import { createGuard, type GuardEvent, type GuardOptions, type Job, type JobOpti
 import { expect, onTestFinished } from "vitest";
 import { type FakeProcess, type Fault, fakeStore } from "../../harness/fake-store.ts";
 import { fakeTime, NOON } from "../../harness/fake-time.ts";
-import { jobFormat } from "../../src/jobs/state.ts";
+import { jobFormat } from "../../src/jobs/formats/index.ts";
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;

@@ -211,7 +211,7 @@ describe("the response", () => {
       { schedule: "@daily", onContinue },
       (_, run) => run.checkpoint ?? run.continueLater("page 2"),
     );
-    expect(await call()).toEqual([200, { status: "continued" }]);
+    expect(await call()).toEqual([200, { status: "continued", tick: "2026-01-05T00:00:00.000Z" }]);
     expect(await call()).toEqual([200, expect.objectContaining({ value: "page 2" })]);
     expect(urls).toEqual(["http://127.0.0.1/cron"]);
   });

@@ -202,13 +202,13 @@ describe.each([{ fixedRate: "1m" }, { fixedDelay: "1m" }])("on %j", (schedule) =
     expect(starts).toEqual(before);
   });
 
-  test("a run whose lease is granted while stop is waiting starts with its signal aborted", async () => {
+  test("a run whose lease is granted while stop is waiting does not start", async () => {
     const { replica, at, time, runs } = cluster({ schedule, initialDelay: "59.9s" });
     const self = replica();
     self.failNext({ replyMs: 500 });
     await at(60.1 * SECOND);
     await time.finish(self.stop());
-    expect([runs.map(({ signal }) => signal.aborted), self.timers()]).toEqual([[true], 0]);
+    expect([runs, self.timers()]).toEqual([[], 0]);
   });
 });
 

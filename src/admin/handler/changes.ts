@@ -6,6 +6,7 @@ const METHODS = {
   resume: "resume",
   release: "release",
   retry: "retry",
+  resolve: "resolve",
   "release-lock": "releaseLock",
 } as const;
 

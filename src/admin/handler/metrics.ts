@@ -1,5 +1,5 @@
 import { SECOND } from "../../options/duration.ts";
-import { HEALTHS } from "../health.ts";
+import { HEALTHS } from "../health/index.ts";
 import type { JobStatus } from "../status.ts";
 import type { Survey } from "./survey.ts";
 

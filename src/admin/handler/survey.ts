@@ -1,6 +1,6 @@
 import { parseName } from "../../options/names.ts";
 import { adminOn, jobListing } from "../admin.ts";
-import { HEALTHS } from "../health.ts";
+import { HEALTHS } from "../health/index.ts";
 import { type Listing, readPages } from "../listing.ts";
 import { isInUse, LOCK_LISTING, type LockStatus, lockStatus } from "../locks.ts";
 import type { JobStatus } from "../status.ts";

@@ -30,13 +30,18 @@ function actionsOf(job: JobStatus): Action[] {
     actions.push(action("Clear hold", effect, { action: "release", fence, clearHold: true }, true));
   }
   if (state === "paused") {
-    actions.push(action("Resume", "The next tick runs. The ticks that were skipped do not.", { action: "resume" }));
+    actions.push(
+      action("Resume", "The next tick runs. Only catch-up makes up the ticks that were skipped.", { action: "resume" }),
+    );
   } else if (state !== "unknown") {
     const effect = "Every tick is skipped until you resume it. A run that is under way finishes.";
     actions.push(action("Pause", effect, { action: "pause" }));
   }
   return actions;
 }
+
+const rangeText = ({ from, to }: JobStatus["lost"][number]): string =>
+  from < to ? `${exactTime(from)} to ${exactTime(to)}` : exactTime(from);
 
 // A time is kept on one line, so that it can be read and copied whole.
 const explain = (text: string): (Html | string)[] =>
@@ -45,7 +50,7 @@ const explain = (text: string): (Html | string)[] =>
     .map((part, at) => (at % 2 ? html`<time>${part.replace("T", " ").replace("Z", " UTC")}</time>` : part));
 
 export function jobCard(job: JobStatus): Html {
-  const { name, key, state, health, lease, nextDue, heldUntil, progress, reopened, runs, asOf } = job;
+  const { name, key, state, health, lease, nextDue, heldUntil, progress, lost, reopened, runs, asOf } = job;
   const since = (date: Date | undefined): Html | undefined => date && relativeTime(date, asOf);
   const facts = [
     fact("Holder", lease?.holder),
@@ -54,6 +59,7 @@ export function jobCard(job: JobStatus): Html {
     fact(nextDue && nextDue < asOf ? "Was due" : "Next due", since(nextDue)),
     fact("Hold ends", since(heldUntil)),
     fact("Legs done", progress && String(progress.legs)),
+    fact("Lost", lost.map(rangeText).join(", ")),
     fact("Reopened", reopened.map(exactTime).join(", ")),
     fact("Schedule", scheduleText(job)),
   ];

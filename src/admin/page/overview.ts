@@ -1,6 +1,6 @@
 import { html, raw } from "hono/html";
 import { type Filter, type Survey, summarize } from "../handler/survey.ts";
-import { HEALTHS } from "../health.ts";
+import { HEALTHS } from "../health/index.ts";
 import type { LockStatus } from "../locks.ts";
 import type { JobStatus } from "../status.ts";
 import { subjectOf } from "../words.ts";

@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { KEPT_RUNS } from "../../jobs/state.ts";
+import { KEPT_RUNS } from "../../jobs/ledger.ts";
 import type { JobStatus, RunStatus } from "../status.ts";
 import { spanText } from "../words.ts";
 import { exactTime, type Html } from "./parts.ts";

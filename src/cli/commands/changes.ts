@@ -2,7 +2,7 @@ import type { JobStatus } from "../../admin/status.ts";
 import { subjectOf } from "../../admin/words.ts";
 import { ConfigError } from "../../options/errors.ts";
 import type { Call, Command, Report } from "../command.ts";
-import { commandText, tickText, whenText } from "../text.ts";
+import { commandText, rangeFlags, tickText, whenText } from "../text.ts";
 import { findJob } from "./find-job.ts";
 import { jobDetails } from "./job-views.ts";
 
@@ -28,7 +28,7 @@ export const resume: Command = {
   summary: "Let a paused job run again.",
   name: "needed",
   flags: ["key", "retain-for"],
-  details: ["The ticks that it skipped are not made up."],
+  details: ["The ticks that it skipped are made up only under catch-up."],
   examples: ["tickguard resume billing", "tickguard resume billing --key acme"],
   async run(call) {
     const { pausedAt } = await findJob(call);
@@ -85,5 +85,37 @@ export const retry: Command = {
     const job = await call.target.admin.retry(call.name, { key, tick });
     const next = job.pausedAt ? "Resume the job, then redrive its event." : "Now redrive its event.";
     return report(job, `Reopened tick ${tickText(new Date(tick))} of ${placed(job, call)}. ${next}`);
+  },
+};
+
+function ticksToResolve({ tick, from, to }: Call["flags"], job: JobStatus) {
+  if (tick && !from && !to) return { tick };
+  if (from && to && !tick) return { from, to };
+  const [lost] = job.lost;
+  const hint = lost
+    ? `For what is lost: ${commandText("resolve", job, rangeFlags(lost))}`
+    : `To see the ticks: ${commandText("history", job)}`;
+  throw new ConfigError(`resolve needs either --tick, or both --from and --to. ${hint}`);
+}
+
+export const resolve: Command = {
+  summary: "Mark ticks that did not succeed as dealt with by hand.",
+  name: "needed",
+  flags: ["tick", "from", "to", "key", "retain-for"],
+  details: [
+    "They never run, and no longer count against health. A range includes both of its ends.",
+    "Without a tick or a range it changes nothing, and shows the command for what is lost.",
+  ],
+  examples: [
+    "tickguard resolve billing --tick 2026-01-06T03:00:00Z",
+    "tickguard resolve billing --key acme --from 2026-01-04T03:00:00Z --to 2026-01-06T03:00:00Z",
+  ],
+  async run(call) {
+    const ticks = ticksToResolve(call.flags, await findJob(call));
+    const job = await call.target.admin.resolve(call.name, { key: call.flags.key, ...ticks });
+    const text = (ms: number): string => tickText(new Date(ms));
+    const which =
+      ticks.tick === undefined ? `the ticks from ${text(ticks.from)} to ${text(ticks.to)}` : `tick ${text(ticks.tick)}`;
+    return report(job, `Resolved ${which} of ${placed(job, call)}.`);
   },
 };

@@ -1,7 +1,7 @@
 import type { JobStatus } from "../../admin/status.ts";
 import { spanText, subjectOf } from "../../admin/words.ts";
 import type { StoredSchedule } from "../../options/schedule.ts";
-import { fromNow, table, tickText, whenText } from "../text.ts";
+import { commandText, fromNow, rangeFlags, rangeText, table, tickText, whenText } from "../text.ts";
 
 function lastRun({ runs: [run], asOf }: JobStatus, show: typeof fromNow): string | undefined {
   return run && `${run.result} ${show(new Date(run.startedAt.getTime() + run.durationMs), asOf)}`;
@@ -30,12 +30,24 @@ export function jobDetails(job: JobStatus): string[] {
     Paused: when(job.pausedAt),
     "Held until": when(job.heldUntil),
     "Last run": lastRun(job, whenText),
-    Progress: progress && `saved after leg ${progress.legs}`,
+    Checkpoint: progress && `saved after leg ${progress.legs}`,
+    Lost: job.lost.map(rangeText).join(", "),
     Reopened: job.reopened.map(tickText).join(", "),
     Schedule: schedule && scheduleText(schedule),
     "Next due": when(job.nextDue),
   };
   return table(Object.entries(facts).flatMap(([label, value]) => (value ? [[label, value]] : [])));
+}
+
+/** The commands that end a loss, for the first range that is lost. */
+export function lostAdvice(job: JobStatus): string[] {
+  const [range] = job.lost;
+  if (!range) return [];
+  const ways = [
+    ["To let a lost tick run again:", commandText("retry", job, `--tick ${tickText(range.from)}`)],
+    ["If the work is done, or not needed:", commandText("resolve", job, rangeFlags(range))],
+  ];
+  return ["", ...table(ways)];
 }
 
 /** A job a line, and then why each unhealthy one is so. */

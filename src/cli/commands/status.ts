@@ -4,7 +4,7 @@ import { StoreError } from "../../options/errors.ts";
 import { type Call, type Command, EXIT } from "../command.ts";
 import { CommandError } from "../errors.ts";
 import { findJob, unknownJob } from "./find-job.ts";
-import { jobDetails, jobTable, runTable } from "./job-views.ts";
+import { jobDetails, jobTable, lostAdvice, runTable } from "./job-views.ts";
 
 async function jobsFor(call: Call): Promise<{ jobs: JobStatus[]; complete: boolean }> {
   const { name, flags, target } = call;
@@ -39,7 +39,9 @@ export const status: Command = {
     const { healthy, message } = summarize({ items: jobs, complete: true, asOf: new Date() });
     const [first] = jobs;
     let lines = [`No job has run in ${call.target.where}. Check the store and the namespace.`];
-    if (first) lines = call.name && jobs.length === 1 ? jobDetails(first) : [...jobTable(jobs), message];
+    if (first)
+      lines =
+        call.name && jobs.length === 1 ? [...jobDetails(first), ...lostAdvice(first)] : [...jobTable(jobs), message];
     if (!complete) lines.push("", "Listing is denied, so any tenants were not read.");
     return { json: { healthy, complete, jobs }, lines, exit: healthy ? EXIT.done : EXIT.unhealthy };
   },

@@ -1,7 +1,7 @@
 import type { Store } from "../../lease/store.ts";
-import type { Env } from "../command.ts";
 import { CommandError } from "../errors.ts";
 import type { Verdict } from "../finding.ts";
+import type { Env } from "../flags.ts";
 
 /** A store, and what `init` and `doctor` need of it beyond the store contract. */
 export interface Connection {

@@ -1,5 +1,5 @@
-import type { Invocation } from "../../jobs/execute.ts";
-import { checkSettings } from "../../jobs/options.ts";
+import type { Invocation } from "../../jobs/invocation.ts";
+import { checkHandler } from "../../jobs/options.ts";
 import type { Run } from "../../jobs/run.ts";
 import { hostOf, systemHost } from "../../lease/host.ts";
 import { DEFAULT_NAMESPACE, parseStore } from "../../lease/options.ts";
@@ -10,7 +10,8 @@ import { orFunction, parseFunction, parseOptions } from "../../options/parse-opt
 import { parseTick, type Tick } from "../../options/tick.ts";
 import { dueTick } from "../../schedules/due.ts";
 import { ticksOf } from "../../schedules/ticks.ts";
-import { floorToMinute, invoke, TRIGGER_OPTIONS, type TriggerOptions, writeLog } from "../invoke.ts";
+import { floorToMinute, invoke, TRIGGER_OPTIONS, type TriggerOptions } from "../invoke.ts";
+import { writeLog } from "../log.ts";
 import { ERROR_OPTIONS, type ErrorOptions, reportError } from "../on-error.ts";
 import { AUTH_OPTIONS, checkAuth, findRefusal } from "./authorize.ts";
 import { FailedResponse, json, throwIfFailed, toResponse } from "./responses.ts";
@@ -74,7 +75,7 @@ export function guardRequest<Env = unknown>(
   const { secret, verify, onError, store, namespace, key, tick: findTick, ...fixed } = config;
   parseFunction(job, "The job");
   checkAuth(config);
-  checkSettings({ ...fixed, key: typeof options.key === "function" ? undefined : key?.() });
+  checkHandler({ ...fixed, key: typeof options.key === "function" ? undefined : key?.() });
   const ticks = fixed.schedule && ticksOf(fixed.schedule);
   if (!findTick && (ticks?.kind === "rate" || ticks?.kind === "fixedDelay")) {
     throw new ConfigError(

@@ -1,5 +1,5 @@
-import type { Invocation } from "../../jobs/execute.ts";
-import { checkSettings } from "../../jobs/options.ts";
+import type { Invocation } from "../../jobs/invocation.ts";
+import { checkHandler } from "../../jobs/options.ts";
 import type { Continued, Skipped } from "../../jobs/outcome.ts";
 import type { Job } from "../../jobs/run.ts";
 import { UnfinishedTickError } from "../../jobs/unfinished.ts";
@@ -37,7 +37,7 @@ export type LambdaConfig = Parsed<typeof LAMBDA_OPTIONS, "name" | "store">;
 
 /** Checks now what can be known before the first event. */
 export function checkLambdaConfig(config: LambdaConfig, { key }: Pick<LambdaOptions<never>, "key">): void {
-  checkSettings({ ...config, key: typeof key === "function" ? undefined : config.key?.() });
+  checkHandler({ ...config, key: typeof key === "function" ? undefined : config.key?.() });
 }
 
 export interface LambdaCall {

@@ -3,8 +3,8 @@ import { hostOf } from "../../lease/host.ts";
 import { type Duration, parseDuration } from "../../options/duration.ts";
 import { ConfigError } from "../../options/errors.ts";
 import { parseOptions } from "../../options/parse-options.ts";
-import { writeLog } from "../invoke.ts";
 import { checkLambdaConfig, invokeLambda, LAMBDA_OPTIONS, type LambdaOptions } from "../lambda/invocation.ts";
+import { writeLog } from "../log.ts";
 import { type MiddyRequest, watchExits } from "./exits.ts";
 
 export interface MiddlewareOptions<Event = unknown> extends Omit<LambdaOptions<Event>, "missedTicks"> {

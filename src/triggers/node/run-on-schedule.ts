@@ -1,14 +1,15 @@
 import { hostname } from "node:os";
-import { checkSettings } from "../../jobs/options.ts";
+import { checkHandler } from "../../jobs/options.ts";
 import type { Job } from "../../jobs/run.ts";
-import { type Host, hostOf } from "../../lease/host.ts";
-import { type Duration, MINUTE, parseDuration, SECOND } from "../../options/duration.ts";
+import { type Duration, parseDuration } from "../../options/duration.ts";
 import { parseFunction, parseOptions } from "../../options/parse-options.ts";
 import type { Schedule } from "../../options/schedule.ts";
-import { type Ticks, ticksOf } from "../../schedules/ticks.ts";
-import { TRIGGER_OPTIONS, type TriggerOptions, writeLog } from "../invoke.ts";
+import { ticksOf } from "../../schedules/ticks.ts";
+import { TRIGGER_OPTIONS, type TriggerOptions } from "../invoke.ts";
+import { writeLog } from "../log.ts";
 import { ERROR_OPTIONS, type ErrorOptions } from "../on-error.ts";
-import { createRunner, type Runner, type Turn } from "./runner.ts";
+import { createRunner } from "./runner.ts";
+import { followTicks, keepDelay, watchOver } from "./timers.ts";
 
 export interface NodeOptions extends TriggerOptions, ErrorOptions {
   /** When the job runs: a cron, `{ cron, dialect, timeZone }`, `{ fixedRate }` or `{ fixedDelay }`. */
@@ -23,46 +24,6 @@ export interface RunningSchedule {
 }
 
 const NODE_OPTIONS = { ...TRIGGER_OPTIONS, ...ERROR_OPTIONS, initialDelay: parseDuration };
-
-// Timers do not follow the wall clock when it is set or the machine sleeps.
-const MAX_SLEEP_MS = MINUTE;
-// A store that tells its time to the second may still refuse once the delay is over.
-const RECHECK_MS = 500;
-const RETRY_STORE_MS = 30 * SECOND;
-const MAX_LATE_MS = 60 * MINUTE;
-// Here no scheduler started a rate(…), so replicas count it from the epoch too.
-const EPOCH = 0;
-
-/** No platform sends this tick again, so a store that is down is asked until the run could crowd the next tick. */
-async function deliver({ sleep, takeTurn }: Runner, { next }: Ticks, host: Host, tick: number): Promise<void> {
-  const lastAt = tick + Math.min(MAX_LATE_MS, ((next(tick, EPOCH) ?? Infinity) - tick) / 2);
-  while ((await takeTurn(tick)).status === "unreachable" && host.wallNow() + RETRY_STORE_MS < lastAt) {
-    if (!(await sleep(RETRY_STORE_MS)) || host.wallNow() > lastAt) return;
-  }
-}
-
-/** Resolves with true if the ticks ran out. A run is not awaited, so one that hangs cannot stop the schedule. */
-async function followTicks(runner: Runner, ticks: Ticks, host: Host): Promise<boolean> {
-  for (let now = host.wallNow(); ; ) {
-    const due = ticks.next(now, EPOCH);
-    if (due === undefined) return true;
-    if (!(await runner.sleep(Math.min(due - host.wallNow(), MAX_SLEEP_MS)))) return false;
-    now = host.wallNow();
-    if (now >= due) void deliver(runner, ticks, host, ticks.latest(now, EPOCH) ?? due);
-  }
-}
-
-/** The store enforces the delay, as `idleAtLeastFor`. This only picks a good time to ask again. */
-function pauseAfter(turn: Turn, delayMs: number): number {
-  if (turn.status === "unreachable") return Math.min(delayMs, RETRY_STORE_MS);
-  if (turn.status !== "skipped" || turn.reason !== "too-soon") return delayMs;
-  return Math.min(delayMs, Math.max(turn.waitMs, RECHECK_MS));
-}
-
-async function keepDelay({ sleep, takeTurn }: Runner, delayMs: number): Promise<boolean> {
-  while (await sleep(pauseAfter(await takeTurn(), delayMs)));
-  return false;
-}
 
 /**
  * Runs a job on a schedule in a long-lived process. Start it in every replica, and one of them runs each tick.
@@ -81,16 +42,25 @@ export function runOnSchedule(options: NodeOptions, job: Job<unknown>): RunningS
   const { initialDelay = 0, ...config } = parseOptions(NODE_OPTIONS, options, ["name", "store", "schedule"]);
   const { name, schedule, idleAtLeastFor = 0, holder = `${hostname()} pid ${process.pid}` } = config;
   parseFunction(job, "The job");
-  checkSettings(config);
   const ticks = ticksOf(schedule);
+  // A delay has no ticks to miss.
+  const missedTicks = ticks.kind === "fixedDelay" ? undefined : config.missedTicks;
+  checkHandler({ ...config, missedTicks });
   const delayMs = "fixedDelay" in schedule ? schedule.fixedDelay : 0;
-  const runner = createRunner({ ...config, holder, idleAtLeastFor: Math.max(idleAtLeastFor, delayMs) }, job);
+  const runner = createRunner(
+    { ...config, missedTicks, holder, idleAtLeastFor: Math.max(idleAtLeastFor, delayMs) },
+    job,
+  );
 
-  void runner.sleep(initialDelay).then(async (goesOn) => {
-    if (!goesOn) return;
-    const ranOut = await (delayMs ? keepDelay(runner, delayMs) : followTicks(runner, ticks, hostOf(config.store)));
-    if (ranOut && config.log !== false)
-      writeLog("warn", { status: "ended", name, note: "The schedule has no more ticks." });
-  });
+  async function follow(): Promise<void> {
+    if (!(await runner.sleep(initialDelay))) return;
+    void watchOver(runner, missedTicks !== undefined);
+    if (ticks.kind === "fixedDelay") return keepDelay(runner, delayMs);
+    if (!(await followTicks(runner, ticks))) return;
+    runner.endSleep();
+    if (config.log !== false) writeLog("warn", { status: "ended", name, note: "The schedule has no more ticks." });
+  }
+
+  void follow();
   return { stop: runner.stop };
 }

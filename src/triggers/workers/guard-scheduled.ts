@@ -1,11 +1,12 @@
-import type { Invocation } from "../../jobs/execute.ts";
-import { checkSettings } from "../../jobs/options.ts";
+import type { Invocation } from "../../jobs/invocation.ts";
+import { checkHandler } from "../../jobs/options.ts";
 import type { Run } from "../../jobs/run.ts";
 import { DEFAULT_NAMESPACE, parseStore } from "../../lease/options.ts";
 import type { Store } from "../../lease/store.ts";
 import { MINUTE } from "../../options/duration.ts";
 import { parseNamespace } from "../../options/names.ts";
 import { orFunction, type Parsed, parseFunction, parseOptions } from "../../options/parse-options.ts";
+import type { StoredSchedule } from "../../options/schedule.ts";
 import { parseTick } from "../../options/tick.ts";
 import { floorToMinute, invoke, TRIGGER_OPTIONS, type TriggerOptions } from "../invoke.ts";
 import { withBackgroundWork } from "./wait-until.ts";
@@ -40,24 +41,23 @@ export const SCHEDULED_OPTIONS = {
   namespace: orFunction(parseNamespace),
 };
 
-const warnOfTwoCrons: NonNullable<Invocation["inspect"]> = ({ watermark }, { tick, cron, emit }) => {
-  if (cron && watermark?.cron && watermark.tick === tick && watermark.cron !== cron) {
-    const message = `The crons "${watermark.cron}" and "${cron}" share a tick and a name, so only one of them can succeed. Use scheduledJobs to give each its own job.`;
-    emit({ type: "warning", code: "crons-collide", message });
-  }
-};
+const asSchedule = (cron: string): StoredSchedule => ({ cron, dialect: "cloudflare" });
 
+/** `crons` are all that fire this job, where that is known. */
 export function scheduledHandler<Env>(
   config: Parsed<typeof SCHEDULED_OPTIONS, "name" | "store">,
   job: ScheduledJob<Env>,
+  crons: string[] = [],
 ): ScheduledHandler<Env> {
   const { store, namespace, ...fixed } = config;
-  checkSettings(fixed);
+  checkHandler(fixed);
+  const schedules = crons.length > 1 && !fixed.schedule ? crons.map(asSchedule) : undefined;
   return async (controller, env, ctx) => {
     const { scheduledTime } = controller;
     const cron = controller.cron || undefined;
     const prepare = (): Invocation => ({
-      schedule: cron ? { cron, dialect: "cloudflare" } : undefined,
+      schedule: cron === undefined ? undefined : asSchedule(cron),
+      schedules,
       ...fixed,
       store: store(env),
       namespace: namespace?.(env) ?? DEFAULT_NAMESPACE,
@@ -67,7 +67,6 @@ export function scheduledHandler<Env>(
       remainingMs: WALL_TIME_MS,
       kills: true,
       context: [env, ctx],
-      inspect: warnOfTwoCrons,
     });
     await invoke(config, prepare, (run) => withBackgroundWork(ctx, (tracked) => job(controller, env, tracked, run)));
   };

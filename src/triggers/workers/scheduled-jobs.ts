@@ -56,7 +56,7 @@ export function scheduledJobs<Env = unknown>(
   const routes = Object.entries(jobs).map(([typedName, job]) => {
     const name = parseName(typedName, "A job's name");
     const { cron, run, ...own } = parseOptions(jobOptions, job, ["cron", "run"], `${name}.`);
-    return { crons: cron, handler: scheduledHandler({ ...shared, ...own, name }, run) };
+    return { crons: cron, handler: scheduledHandler({ ...shared, ...own, name }, run, cron) };
   });
 
   return async (controller, env, ctx) => {

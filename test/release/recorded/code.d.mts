@@ -1,7 +1,7 @@
 // Today's types stand in for those of the release, which they include.
 export { createAdmin } from "../../../src/admin/index.ts";
 export { createGuard } from "../../../src/index.ts";
-export { catchUp } from "../../../src/jobs/catch-up/index.ts";
+export { catchUp } from "../../../src/jobs/catch-up.ts";
 export { createLocks } from "../../../src/locks/index.ts";
 export * as drizzleMysql from "../../../src/stores/drizzle/mysql.ts";
 export * as drizzlePg from "../../../src/stores/drizzle/pg.ts";

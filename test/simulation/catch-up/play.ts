@@ -1,4 +1,4 @@
-import { catchUp } from "../../../src/jobs/catch-up/index.ts";
+import { catchUp } from "../../../src/jobs/catch-up.ts";
 import type { JobHistory } from "../jobs/history.ts";
 import { cronOf } from "../jobs/plan.ts";
 import { deliver, heal, historyOf, startJob } from "../jobs/play.ts";

@@ -1,8 +1,8 @@
-import { type Duration, parsePositiveDuration } from "../../options/duration.ts";
-import { ConfigError, invalid } from "../../options/errors.ts";
-import { parseOptions, toNumber } from "../../options/parse-options.ts";
-import type { CatchUp, Executor } from "../options.ts";
-import { runOwedTicks } from "./run-owed.ts";
+import { type Duration, parsePositiveDuration } from "../options/duration.ts";
+import { invalid } from "../options/errors.ts";
+import { parseOptions, toNumber } from "../options/parse-options.ts";
+import { readableTimetable, timetableOf } from "../schedules/timetable.ts";
+import type { CatchUp, CatchUpPlan } from "./options.ts";
 
 export type { CatchUp };
 
@@ -35,13 +35,16 @@ function parseLimit(value: unknown, option: string): number {
  * );
  */
 export function catchUp(options?: CatchUpOptions): CatchUp;
-export function catchUp(options?: unknown, job?: unknown): unknown {
-  if (job) throw new ConfigError("missedTicks must be catchUp(), with the brackets.");
+export function catchUp(options?: unknown): unknown {
   if (options !== undefined && typeof options !== "object")
     throw invalid("The options of catchUp", options, "an object such as { limit: 24 }");
   const parsers = { limit: parseLimit, maxAge: parsePositiveDuration };
-  const { limit = DEFAULT_LIMIT, maxAge = Infinity } = parseOptions(parsers, options, [], "catchUp.");
-  const executor: Executor = ({ missedTicks: _, ...invocation }, job) =>
-    runOwedTicks(invocation, job, { limit, maxAge });
-  return executor;
+  const { limit = DEFAULT_LIMIT, maxAge } = parseOptions(parsers, options, [], "catchUp.");
+  return {
+    limit,
+    oblige(schedules, knownTick) {
+      const timetable = timetableOf(schedules, knownTick);
+      return timetable && { timetable, timetableOf: readableTimetable, maxAge };
+    },
+  } satisfies CatchUpPlan;
 }

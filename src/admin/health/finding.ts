@@ -1,0 +1,7 @@
+/** `unknown` means that the row or its schedule cannot be read, so nobody can vouch for the job. */
+export type Health = "ok" | "failing" | "overdue" | "stuck" | "unknown";
+
+/** The worst first. Where several apply, the first is given. */
+export const HEALTHS: readonly Health[] = ["stuck", "overdue", "failing", "unknown", "ok"];
+
+export type Finding = [health: Health, explanation: string] | undefined;

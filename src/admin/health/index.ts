@@ -1,0 +1,28 @@
+// Whether a job is well, from its ledger and the store's time alone.
+
+import type { Ledger } from "../../jobs/ledger.ts";
+import type { StoreTime } from "../../lease/store.ts";
+import { HEALTHS, type Health } from "./finding.ts";
+import { activityFinding, clockFinding, lossFinding, resultFinding } from "./runs.ts";
+import { judgeSchedule } from "./schedule.ts";
+
+export { HEALTHS, type Health };
+
+export interface Verdict {
+  health: Health;
+  explanation: string;
+  nextDue: number | undefined;
+}
+
+export function judgeHealth(ledger: Ledger, time: StoreTime, graceMs: number): Verdict {
+  const { finding, nextDue } = judgeSchedule(ledger, time, graceMs);
+  const findings = [
+    clockFinding(ledger, time) ?? activityFinding(ledger, time),
+    lossFinding(ledger),
+    resultFinding(ledger),
+    finding,
+  ]
+    .filter((each) => each !== undefined)
+    .sort(([left], [right]) => HEALTHS.indexOf(left) - HEALTHS.indexOf(right));
+  return { health: findings[0]?.[0] ?? "ok", explanation: findings.map(([, text]) => text).join(" "), nextDue };
+}

@@ -1,0 +1,84 @@
+// The store calls of one turn at a job's row, up to the start of the run.
+
+import { retryLateGrant } from "../lease/grant.ts";
+import type { RowHandle, Rule } from "../lease/row.ts";
+import type { Timing } from "../lease/timing.ts";
+import { StoreError } from "../options/errors.ts";
+import { type Answer, type Claim, claim, type Grant } from "./claim.ts";
+import type { EventDetails } from "./events.ts";
+import type { Ledger } from "./ledger.ts";
+import { findLeftover, rememberLeftover } from "./leftovers.ts";
+import type { Policy } from "./policy.ts";
+import { ownLease } from "./settle.ts";
+import { type Claimant, giveBack, stamp } from "./start.ts";
+
+/** What the steps of one run, or of one skip, share. */
+export interface Turn {
+  row: RowHandle<Ledger>;
+  timing: Timing;
+  claimant: Claimant;
+  policy: Policy;
+  /** Names the job in messages. */
+  subject: string;
+  emit(details: EventDetails): void;
+}
+
+export interface Ask extends Pick<Claim, "delivery" | "room"> {
+  /** Reads the row, where the last reply may be out of date. */
+  fresh: boolean;
+  /** If the store fails, the job runs all the same. */
+  mayRunUnguarded: boolean;
+}
+
+/** Only for a store that is out of reach. A row that cannot be read may hold a live lease. */
+const isOutage = ({ kind }: StoreError): boolean => kind === "unavailable" || kind === "refused";
+
+/**
+ * Never gives a lease that ran out while its reply was on the way. Gives nothing if the job is to run unguarded.
+ */
+export async function askForLease(turn: Turn, ask: Ask): Promise<Answer | undefined> {
+  const { row, timing, claimant, policy, emit } = turn;
+  const { delivery, room } = ask;
+  const limit = timing.limit();
+  let sent: Grant | undefined;
+
+  const rule: Rule<Ledger, Answer> = (ledger, time) => {
+    const lease = ownLease(ledger, claimant.token);
+    if (lease && sent) {
+      // Our own earlier write. The job has not started, so the same attempt gets a fresh lease.
+      const leased = stamp(ledger, lease, claimant.leaseMs, policy, time);
+      return { next: leased, result: { ...sent, leased } };
+    }
+    const decision = claim(ledger, { claimant, delivery, policy, room }, findLeftover(row.host, ledger), time);
+    if (decision.result.action === "run") sent = decision.result;
+    return decision;
+  };
+
+  try {
+    return await retryLateGrant(
+      { latestAt: row.latestAt, marginMs: timing.marginMs },
+      () => row.update(rule, limit, ask.fresh && !sent),
+      (answer) => (answer.action === "run" ? answer.leased.lease : undefined),
+    );
+  } catch (error) {
+    if (!(error instanceof StoreError)) throw error;
+    if (delivery.kind !== "resume") emit({ type: "store-error", operation: "acquire", error });
+    if (ask.mayRunUnguarded && isOutage(error)) return undefined;
+    if (sent) rememberLeftover(row.host, claimant.token, { before: sent.before });
+    throw error;
+  }
+}
+
+/** Frees a lease whose job will not be called, so that another process may run the tick. */
+export async function returnLease({ row, timing, claimant, emit }: Turn, { before }: Grant): Promise<void> {
+  const rule: Rule<Ledger, void> = (ledger) => {
+    const lease = ownLease(ledger, claimant.token);
+    return lease ? { next: giveBack(ledger, lease, before), result: undefined } : { result: undefined };
+  };
+  try {
+    await row.update(rule, timing.urgentLimit());
+  } catch (error) {
+    rememberLeftover(row.host, claimant.token, { before });
+    emit({ type: "store-error", operation: "release", error: error as StoreError });
+  }
+}

@@ -1,0 +1,53 @@
+// An operator's changes to a ledger have no I/O, clock or randomness. A write can land and its reply
+// be lost, so a rule is also given `sent`, the write that its call last tried.
+
+import type { Decision } from "../../lease/rules.ts";
+import type { StoreTime } from "../../lease/store.ts";
+import type { Ledger } from "../ledger.ts";
+
+/**
+ * Later versions may add reasons.
+ * - `unknown`: the store has no such job or lock.
+ * - `replaced`: the fence is not that of the latest holder.
+ * - `succeeded`, `running`, `abandoned`, `forgotten`: the tick has done its work, or may have.
+ * - `resolved`: an operator has dealt with the tick by hand.
+ * - `not-blocked`: nothing keeps the tick from running.
+ * - `future`: the tick has not come yet.
+ * - `full`: the job's row has no room to remember more.
+ */
+export type RefusalReason =
+  | "unknown"
+  | "replaced"
+  | "succeeded"
+  | "running"
+  | "abandoned"
+  | "forgotten"
+  | "resolved"
+  | "not-blocked"
+  | "future"
+  | "full";
+
+export interface Objection {
+  reason: RefusalReason;
+  why: string;
+}
+
+export type Change = Decision<Ledger, Objection | undefined>;
+
+export interface Sent {
+  from: Ledger;
+  to: Ledger;
+}
+
+export type ChangeRule = (ledger: Ledger, time: StoreTime, sent?: Sent) => Change;
+
+export const UNCHANGED: Change = { result: undefined };
+
+export const write = (next: Ledger): Change => ({ next, result: undefined });
+
+export const refuse = (reason: RefusalReason, why: string): Change => ({ result: { reason, why } });
+
+export const UNKNOWN = refuse("unknown", "there is no such job. Check the name, the key and the namespace");
+
+/** A row that a mistyped pause left behind, once resumed, is no job either. */
+export const isKnown = ({ fence, pausedAt }: Ledger): boolean => fence > 0 || pausedAt !== undefined;

@@ -1,0 +1,51 @@
+import type { StoreTime } from "../../lease/store.ts";
+import { heldUntil, isAhead, type Lease, type Ledger, withRange } from "../ledger.ts";
+import { only } from "../ranges.ts";
+import { endLease } from "../settle.ts";
+import { type ChangeRule, isKnown, refuse, type Sent, UNCHANGED, UNKNOWN, write } from "./change.ts";
+
+/** A takeover records the whole lease as the duration, so a shorter run was ended by the release that was sent. */
+function releaseLanded({ runs }: Ledger, sent: Sent | undefined): boolean {
+  const lease = sent?.from.lease;
+  const run = runs.find(({ token }) => token === lease?.token);
+  if (!lease || run?.result !== "abandoned") return false;
+  return run.durationMs === sent.to.runs[0]?.durationMs && run.durationMs < lease.expiresAt - lease.startedAt;
+}
+
+export function abandon(ledger: Ledger, lease: Lease, time: StoreTime): Ledger {
+  const endedAt = Math.min(time.latest, lease.expiresAt);
+  // The idle hold was stamped from the lease's expiry, in case the run died. The run ends here.
+  const idleUntil = ledger.idleUntil === undefined ? undefined : endedAt + ledger.idleUntil - lease.expiresAt;
+  return { ...endLease(ledger, lease, "abandoned", endedAt), idleUntil };
+}
+
+/** After a step of the store's clock the watermark may lie in the future, where it supersedes every real tick. */
+function moveWatermarkBack(ledger: Ledger, time: StoreTime): Ledger {
+  if (!ledger.watermark || !isAhead(ledger.watermark.tick, time)) return ledger;
+  const tick = time.earliest - 1;
+  const moved = { ...ledger, watermark: { tick }, lastSucceeded: undefined, resumedAt: time.latest };
+  return withRange(moved, { ...only(tick), fate: "resolved" });
+}
+
+function clearHolds(ledger: Ledger, time: StoreTime): Ledger {
+  if (heldUntil(ledger) === undefined) return ledger;
+  // The ticks that a hold from the future kept out are not overdue.
+  const isFromFuture = ledger.runs.some(({ startedAt }) => isAhead(startedAt, time));
+  const resumedAt = isFromFuture ? time.latest : ledger.resumedAt;
+  return { ...ledger, holdUntil: undefined, idleUntil: undefined, resumedAt };
+}
+
+export function release(fence: number, clearHold: boolean): ChangeRule {
+  return (ledger, time, sent) => {
+    const { lease } = ledger;
+    if (!isKnown(ledger)) return UNKNOWN;
+    if (fence !== ledger.fence) {
+      if (releaseLanded(ledger, sent) || (fence < ledger.fence && !lease && !clearHold)) return UNCHANGED;
+      const latest = lease ? `${lease.holder} holds the lease with` : "the latest run had";
+      return refuse("replaced", `${latest} fence ${ledger.fence}, not ${fence}. Look at its status again`);
+    }
+    const free = lease ? abandon(ledger, lease, time) : ledger;
+    const next = clearHold ? moveWatermarkBack(clearHolds(free, time), time) : free;
+    return next === ledger ? UNCHANGED : write(next);
+  };
+}

@@ -1,0 +1,32 @@
+import type { PlatformLimit } from "../lease/timing.ts";
+import type { StoredSchedule } from "../options/schedule.ts";
+import { obligationOf, type Settings } from "./options.ts";
+import { type Delivery, deliveredTick, type Policy } from "./policy.ts";
+
+/** Clean options, with what a trigger knows about the call. */
+export interface Invocation extends Settings, PlatformLimit {
+  /** The platform's id for the invocation, which its retries share. */
+  request?: string | undefined;
+  /** The cron that fired, where the platform tells. */
+  cron?: string | undefined;
+  /** In place of `schedule`, for a job that has several. */
+  schedules?: StoredSchedule[] | undefined;
+  /** What `onContinue` gets after the leg. */
+  context?: unknown[];
+  /** Given by a process that lives on, and so leaves no work for a next invocation until this aborts. */
+  stopping?: AbortSignal;
+}
+
+const DEFAULT_MAX_ATTEMPTS = 3;
+const DEFAULT_MAX_LEGS = 100;
+
+// With no delivered tick to go by, replicas count a rate from the epoch.
+const EPOCH = 0;
+
+export function policyOf(invocation: Invocation, delivery: Delivery): Policy {
+  const { maxAttempts = DEFAULT_MAX_ATTEMPTS, maxLegs = DEFAULT_MAX_LEGS, lockAtLeastFor, idleAtLeastFor } = invocation;
+  const { missedTicks, schedule, schedules = schedule && [schedule] } = invocation;
+  const catchesUp = missedTicks !== undefined && delivery.kind !== "call";
+  const owes = catchesUp ? obligationOf(missedTicks, schedules, deliveredTick(delivery) ?? EPOCH) : undefined;
+  return { maxAttempts, maxLegs, lockAtLeastFor, idleAtLeastFor, schedules, owes };
+}

@@ -1,0 +1,158 @@
+// What is known of one job, whichever format its row has. Times are epoch milliseconds on the store's
+// clock. Expiry is judged by `time.earliest` and stamped from `time.latest`, so an uncertain clock
+// can only make a lease or a hold last longer.
+
+import type { StoreTime } from "../lease/store.ts";
+import type { StoredSchedule, Timetable } from "../options/schedule.ts";
+import type { Policy } from "./policy.ts";
+import { covers, cut, type Fate, inOrder, join, type Range } from "./ranges.ts";
+
+export interface Ledger {
+  /** The fence of the latest grant, or 0 before the first. */
+  fence: number;
+  /** Stays after it expires, until its holder records a result or another run replaces it. */
+  lease?: Lease | undefined;
+  /** The end of `lockAtLeastFor`. */
+  holdUntil?: number | undefined;
+  /** The end of `idleAtLeastFor`. */
+  idleUntil?: number | undefined;
+  pausedAt?: number | undefined;
+  /** The ticks before it were skipped on purpose, so health does not miss them. */
+  resumedAt?: number | undefined;
+
+  /** The latest tick that had its turn, and the cron that brought it. */
+  watermark?: { tick: number; cron?: string | undefined } | undefined;
+  /** The ticks that have had a turn, or were promised one, and have not succeeded. */
+  open: OpenTick[];
+  /** What became of other ticks, oldest first. */
+  settled: Range[];
+  /** The latest tick at or below the watermark that succeeded. */
+  lastSucceeded?: number | undefined;
+
+  schedules: StoredSchedule[];
+  /** When the latest change of schedule was seen. */
+  scheduledSince?: number | undefined;
+  /** The schedules that still bear on which ticks are owed. */
+  earlierSchedules: EarlierSchedule[];
+
+  /** The request of the latest run that did not succeed, by which a tickless retry is known. */
+  failedRequest?: string | undefined;
+  /** Newest first. */
+  runs: PastRun[];
+  /** The fields that a newer version wrote, which are written back as they are. */
+  unknown: Record<string, unknown>;
+}
+
+export interface OpenTick {
+  /** `undefined` for the work of a tickless call. */
+  tick: number | undefined;
+  /** How many have started. */
+  attempts: number;
+  checkpoint?: Checkpoint | undefined;
+  /** Running out of legs uses up the attempts too. This many count once the checkpoint is gone. */
+  chargedAttempts?: number | undefined;
+  /** Its last run asked to continue, so its next run is no new attempt. */
+  isBetweenLegs?: boolean | undefined;
+  /** An operator has given it one more attempt. */
+  isReopened?: boolean | undefined;
+}
+
+export interface Checkpoint {
+  value: unknown;
+  /** How many legs have asked to continue. */
+  legs: number;
+}
+
+export interface Lease {
+  token: string;
+  holder: string;
+  /** The platform's id for the invocation, which its retries share. */
+  request?: string | undefined;
+  tick?: number | undefined;
+  attempt: number;
+  startedAt: number;
+  expiresAt: number;
+}
+
+export type RunResult = "succeeded" | "failed" | "abandoned" | "continued";
+
+export interface PastRun {
+  token: string;
+  result: RunResult;
+  startedAt: number;
+  durationMs: number;
+  attempt: number;
+  tick?: number | undefined;
+  /** What a newer version stored after the known values. */
+  rest: unknown[];
+}
+
+export interface EarlierSchedule {
+  schedules: StoredSchedule[];
+  until: number;
+}
+
+export const KEPT_RUNS = 10;
+
+/** How many ranges of ticks that did not succeed a row keeps. */
+export const MAX_RANGES = 12;
+
+/** A tick that is further ahead of the store's clock is a test event, and does not move the watermark. */
+export const MAX_AHEAD_MS = 60_000;
+
+export const isAhead = (tick: number, time: StoreTime): boolean => tick > time.latest + MAX_AHEAD_MS;
+
+export const liveLease = ({ lease }: Ledger, time: StoreTime): Lease | undefined =>
+  lease && time.earliest < lease.expiresAt ? lease : undefined;
+
+/** When the later of the two holds ends. */
+export function heldUntil({ holdUntil, idleUntil }: Ledger): number | undefined {
+  if (holdUntil === undefined || idleUntil === undefined) return holdUntil ?? idleUntil;
+  return Math.max(holdUntil, idleUntil);
+}
+
+export function isHeld(ledger: Ledger, time: StoreTime): boolean {
+  const until = heldUntil(ledger);
+  return until !== undefined && time.earliest < until;
+}
+
+export const findOpen = ({ open }: Ledger, tick: number | undefined): OpenTick | undefined =>
+  open.find((each) => each.tick === tick);
+
+export function fateOf({ settled }: Ledger, tick: number | undefined): Fate | undefined {
+  if (tick === undefined) return undefined;
+  return settled.find((range) => covers(range, tick))?.fate;
+}
+
+export const isPassedOver = ({ watermark }: Ledger, tick: number | undefined): boolean =>
+  tick !== undefined && watermark !== undefined && tick < watermark.tick;
+
+export const usedAttempts = ({ attempts, chargedAttempts = attempts }: OpenTick): number =>
+  Math.max(attempts, chargedAttempts);
+
+export function isExhausted({ attempts, checkpoint, isBetweenLegs }: OpenTick, policy: Policy): boolean {
+  if (checkpoint && checkpoint.legs >= policy.maxLegs) return true;
+  return !isBetweenLegs && attempts >= policy.maxAttempts;
+}
+
+export function withOpen(ledger: Ledger, open: OpenTick): Ledger {
+  if (!findOpen(ledger, open.tick)) return { ...ledger, open: [...ledger.open, open] };
+  return { ...ledger, open: ledger.open.map((each) => (each.tick === open.tick ? open : each)) };
+}
+
+export const withoutOpen = (ledger: Ledger, tick: number | undefined): Ledger => ({
+  ...ledger,
+  open: ledger.open.filter((each) => each.tick !== tick),
+});
+
+/** Records the fate of some ticks, in place of what was known of them. */
+export function withRange(ledger: Ledger, range: Range, timetable?: Timetable): Ledger {
+  const { lastSucceeded = -Infinity } = ledger;
+  const touch = (earlier: Range, later: Range): boolean => {
+    if (earlier.to + 1 === later.from) return true;
+    // A success after it may lie between the two, as a tick of another schedule.
+    if (later !== range || range.fate === "succeeded" || lastSucceeded > earlier.to) return false;
+    return timetable?.next(earlier.to) === later.from;
+  };
+  return { ...ledger, settled: join(inOrder([...cut(ledger.settled, range, timetable), range]), touch) };
+}

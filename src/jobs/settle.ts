@@ -1,0 +1,125 @@
+// What a run does to the ledger once it holds the lease. No I/O, clock or randomness. Every rule is
+// safe to apply twice, because a write can land and its reply be lost.
+
+import { type Decision, type LeaseTerms, renewedExpiry } from "../lease/rules.ts";
+import type { StoreTime } from "../lease/store.ts";
+import type { Timetable } from "../options/schedule.ts";
+import {
+  type Checkpoint,
+  findOpen,
+  KEPT_RUNS,
+  type Lease,
+  type Ledger,
+  type OpenTick,
+  type RunResult,
+  withOpen,
+  withoutOpen,
+  withRange,
+} from "./ledger.ts";
+import type { Policy } from "./policy.ts";
+import { only } from "./ranges.ts";
+
+export interface Ending {
+  result: Exclude<RunResult, "abandoned">;
+  /** Replaces the tick's checkpoint. */
+  checkpoint?: Checkpoint | undefined;
+  endedAt: number;
+  /** Whether the lease was certain to be live when the job ended. */
+  inTime: boolean;
+}
+
+/** A hold of 0 is none. Stamped from `time.latest`, it would still hold for the width of the clock. */
+export function holdEnd(from: number, holdMs: number | undefined): number | undefined {
+  return holdMs ? from + holdMs : undefined;
+}
+
+export function ownLease({ lease }: Ledger, token: string): Lease | undefined {
+  return lease?.token === token ? lease : undefined;
+}
+
+const leasedTick = (ledger: Ledger, { tick, attempt }: Lease): OpenTick =>
+  findOpen(ledger, tick) ?? { tick, attempts: attempt };
+
+function succeed(ledger: Ledger, tick: number | undefined, timetable: Timetable | undefined): Ledger {
+  const closed = { ...withoutOpen(ledger, tick), failedRequest: undefined };
+  if (tick === undefined) return closed;
+  const next = withRange(closed, { ...only(tick), fate: "succeeded" }, timetable);
+  const { watermark, lastSucceeded = tick } = ledger;
+  const isTestEvent = !watermark || tick > watermark.tick;
+  return isTestEvent ? next : { ...next, lastSucceeded: Math.max(tick, lastSucceeded) };
+}
+
+/** Moves the lease into the history, and closes its tick if it succeeded. */
+export function endLease(
+  ledger: Ledger,
+  lease: Lease,
+  result: RunResult,
+  endedAt: number,
+  timetable?: Timetable,
+): Ledger {
+  const { token, startedAt, attempt, tick } = lease;
+  const run = { token, result, startedAt, durationMs: Math.max(0, endedAt - startedAt), attempt, tick, rest: [] };
+  const ended = { ...ledger, lease: undefined, runs: [run, ...ledger.runs].slice(0, KEPT_RUNS) };
+  if (result === "succeeded") return succeed(ended, tick, timetable);
+
+  const isBetweenLegs = result === "continued";
+  const next = { ...ended, failedRequest: isBetweenLegs ? undefined : lease.request };
+  const open = { ...leasedTick(ledger, lease), isBetweenLegs };
+  // Each tickless call is new work, unless it has saved some.
+  return tick === undefined && !open.checkpoint ? withoutOpen(next, tick) : withOpen(next, open);
+}
+
+/** Gives the expiry that is then stored, or `undefined` when the lease is gone. */
+export function renew(
+  ledger: Ledger,
+  token: string,
+  terms: LeaseTerms,
+  policy: Policy,
+  time: StoreTime,
+): Decision<Ledger, number | undefined> {
+  const lease = ownLease(ledger, token);
+  const expiresAt = lease && renewedExpiry(lease, terms, time);
+  if (!lease || expiresAt === undefined) return { result: undefined };
+  const idleUntil = holdEnd(expiresAt, policy.idleAtLeastFor);
+  return { next: { ...ledger, lease: { ...lease, expiresAt }, idleUntil }, result: expiresAt };
+}
+
+/** Gives whether it saved. Like a result, a checkpoint still counts after an expiry, until the run is replaced. */
+export function save(ledger: Ledger, token: string, checkpoint: Checkpoint): Decision<Ledger, boolean> {
+  const lease = ownLease(ledger, token);
+  if (!lease) return { result: false };
+  return { next: withOpen(ledger, { ...leasedTick(ledger, lease), checkpoint }), result: true };
+}
+
+function reach(open: OpenTick, reached: Checkpoint | undefined, { maxLegs, maxAttempts }: Policy): OpenTick {
+  const checkpoint = reached ?? open.checkpoint;
+  const isOutOfLegs = checkpoint !== undefined && checkpoint.legs >= maxLegs;
+  return { ...open, checkpoint, chargedAttempts: isOutOfLegs ? maxAttempts : open.chargedAttempts };
+}
+
+/** Records how a run ended, and frees its lease. */
+export function finish(
+  ledger: Ledger,
+  token: string,
+  { result, checkpoint, endedAt, inTime }: Ending,
+  policy: Policy,
+): Decision<Ledger, "released" | "lost" | "unconfirmed"> {
+  const lease = ownLease(ledger, token);
+  const idleUntil = holdEnd(endedAt, policy.idleAtLeastFor);
+  if (lease) {
+    const saved = withOpen(ledger, reach(leasedTick(ledger, lease), checkpoint, policy));
+    const next = endLease({ ...saved, idleUntil }, lease, result, endedAt, policy.owes?.timetable);
+    return { next, result: "released" };
+  }
+
+  const { runs } = ledger;
+  const run = runs.find((each) => each.token === token);
+  // A run that ended in time and is not in a full list may have been recorded and pushed out since.
+  if (!run) return { result: runs.length >= KEPT_RUNS && inTime ? "unconfirmed" : "lost" };
+  if (run.result === "abandoned") return { result: "lost" };
+
+  // It is recorded already. Only an end that turned out later than first thought is worth a write.
+  const isLatest = !ledger.lease && run === runs[0];
+  const endedLater = idleUntil !== undefined && idleUntil > (ledger.idleUntil ?? -Infinity);
+  return isLatest && endedLater ? { next: { ...ledger, idleUntil }, result: "released" } : { result: "released" };
+}

@@ -1,0 +1,92 @@
+// The start of a run, and the undoing of one that never began. No I/O, clock or randomness.
+
+import { type LeaseTimes, nextFence } from "../lease/rules.ts";
+import type { StoreTime } from "../lease/store.ts";
+import {
+  findOpen,
+  isAhead,
+  isPassedOver,
+  type Lease,
+  type Ledger,
+  type OpenTick,
+  usedAttempts,
+  withOpen,
+  withoutOpen,
+} from "./ledger.ts";
+import type { Policy } from "./policy.ts";
+import { endLease, holdEnd } from "./settle.ts";
+
+/** Who asks for the lease, and for how long. */
+export interface Claimant extends Pick<Lease, "token" | "holder" | "request"> {
+  leaseMs: number;
+  cron?: string | undefined;
+}
+
+/** What a start changes in an open tick. */
+export type BeforeStart = Pick<OpenTick, "attempts" | "isBetweenLegs" | "isReopened">;
+
+function movesWatermark(ledger: Ledger, tick: number, time: StoreTime): boolean {
+  if (tick === ledger.watermark?.tick) return true;
+  return !isAhead(tick, time) && !isPassedOver(ledger, tick);
+}
+
+function dropCheckpoint(open: OpenTick): OpenTick {
+  if (!open.checkpoint) return open;
+  return { tick: open.tick, attempts: usedAttempts(open), isReopened: open.isReopened };
+}
+
+/** Only the tick that starts keeps a checkpoint, and those before the watermark close unless they were reopened. */
+function makeWay(ledger: Ledger, starting: number | undefined): Ledger {
+  const staysOpen = ({ tick, isReopened }: OpenTick): boolean => {
+    if (tick === starting || isReopened) return true;
+    return tick !== undefined && !isPassedOver(ledger, tick);
+  };
+  const watermark = ledger.watermark?.tick ?? -Infinity;
+  return {
+    ...ledger,
+    open: ledger.open.filter(staysOpen).map(dropCheckpoint),
+    earlierSchedules: ledger.earlierSchedules.filter(({ until }) => until > watermark),
+  };
+}
+
+export type Leased = Ledger & { lease: Lease };
+
+/** Counts the lease, the fence and the holds from now. A lease whose job has not started may be stamped again. */
+export function stamp(
+  ledger: Ledger,
+  lease: Omit<Lease, keyof LeaseTimes>,
+  leaseMs: number,
+  policy: Policy,
+  time: StoreTime,
+): Leased {
+  const startedAt = time.latest;
+  const expiresAt = startedAt + leaseMs;
+  return {
+    ...ledger,
+    fence: nextFence(ledger.fence, time),
+    lease: { ...lease, startedAt, expiresAt },
+    holdUntil: holdEnd(startedAt, policy.lockAtLeastFor),
+    // Should the run die, its end is taken to be the end of its lease.
+    idleUntil: holdEnd(expiresAt, policy.idleAtLeastFor),
+  };
+}
+
+export function start(ledger: Ledger, open: OpenTick, claimant: Claimant, policy: Policy, time: StoreTime): Leased {
+  const { token, holder, request, leaseMs, cron } = claimant;
+  const { tick, checkpoint, chargedAttempts } = open;
+  const attempt = open.isBetweenLegs ? open.attempts : open.attempts + 1;
+
+  let next = ledger.lease ? endLease(ledger, ledger.lease, "abandoned", ledger.lease.expiresAt) : ledger;
+  if (tick !== undefined && movesWatermark(ledger, tick, time)) next = { ...next, watermark: { tick, cron } };
+  next = withOpen(makeWay(next, tick), { tick, attempts: attempt, checkpoint, chargedAttempts });
+  return stamp(next, { token, holder, request, tick, attempt }, leaseMs, policy, time);
+}
+
+/** Frees a lease under which the job was never called. That uses no attempt and starts no hold. */
+export function giveBack(ledger: Ledger, { tick }: Lease, before: BeforeStart): Ledger {
+  const free = { ...ledger, lease: undefined, holdUntil: undefined, idleUntil: undefined };
+  const open = findOpen(ledger, tick);
+  if (tick === undefined && !open?.checkpoint) return withoutOpen(free, tick);
+  const { attempts, isBetweenLegs, isReopened } = before;
+  return withOpen(free, { ...open, tick, attempts, isBetweenLegs, isReopened });
+}

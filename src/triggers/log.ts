@@ -1,0 +1,56 @@
+import type { GuardEvent } from "../jobs/events.ts";
+import type { Outcome } from "../jobs/outcome.ts";
+import { ConfigError, StoreError } from "../options/errors.ts";
+
+type Level = "info" | "warn" | "error";
+
+export function writeLog(level: Level, fields: object): void {
+  console[level === "info" ? "log" : level](JSON.stringify({ source: "tickguard", level, ...fields }));
+}
+
+/** Writes one line for each run or skip of an invocation. */
+export interface RunLog {
+  hear(event: GuardEvent): void;
+  /** With no outcome, only a run that was heard of is logged. */
+  end(outcome: Outcome<unknown> | undefined): void;
+  fail(error: unknown): void;
+}
+
+/** The job's own message may hold a secret. It reaches the platform with the error itself. */
+function nameFailure(error: unknown): string | undefined {
+  if (error instanceof ConfigError || error instanceof StoreError) return error.message;
+  return error instanceof Error ? `${error.name}` : undefined;
+}
+
+export function logRuns({ name, log = true }: { name: string; log?: boolean | undefined }): RunLog {
+  const warnings = new Set<string>();
+  let last: GuardEvent | undefined;
+
+  function write(status: string, level: Level, error?: string): void {
+    const { type, ...fields }: Partial<GuardEvent> = last ?? {};
+    const note = last && !last.tick ? "The event has no scheduled time, so this call is tickless." : undefined;
+    const isWarning = level === "info" && warnings.size > 0;
+    if (log) writeLog(isWarning ? "warn" : level, { status, name, ...fields, note, error, warnings: [...warnings] });
+    warnings.clear();
+    last = undefined;
+  }
+
+  /** A run that failed ends the invocation, so it is never the one before another. */
+  function writeEarlierRun(): void {
+    if (last?.type === "finished") write(last.result === "continued" ? "continued" : "ran", "info");
+  }
+
+  return {
+    hear(event) {
+      if (event.runId !== last?.runId) writeEarlierRun();
+      if (event.type === "warning") warnings.add(event.message);
+      else last = event;
+      if (event.type === "store-error" || event.type === "lease-lost") warnings.add(event.error.message);
+    },
+    end(outcome) {
+      if (outcome) write(outcome.status, outcome.status === "skipped" && outcome.unfinished ? "warn" : "info");
+      else writeEarlierRun();
+    },
+    fail: (error) => write("failed", "error", nameFailure(error)),
+  };
+}

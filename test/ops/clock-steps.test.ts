@@ -1,0 +1,73 @@
+import { expect, test } from "vitest";
+import { deployment } from "../support/deployment.ts";
+import { HOUR, MINUTE } from "../support/world.ts";
+
+/** The job runs for five minutes, then for one in which the store's clock is ahead, then for ten more. */
+async function afterStep(options, aheadMs) {
+  const job = deployment(options);
+  job.replica();
+  await job.time.advance(5.5 * MINUTE);
+  job.storeClock.aheadMs = aheadMs;
+  await job.time.advance(MINUTE);
+  job.storeClock.aheadMs = 0;
+  await job.time.advance(10 * MINUTE);
+  return job;
+}
+
+test.each([
+  [{ schedule: { fixedDelay: "1m" } }, 6 * HOUR],
+  [{ schedule: { fixedDelay: "1m" } }, HOUR],
+  [{ schedule: "* * * * *", lockAtLeastFor: "10s" }, 6 * HOUR],
+  [{ schedule: "* * * * *", idleAtLeastFor: "10s" }, 6 * HOUR],
+])("under %j, a hold stamped %i ms ahead makes the job stuck until it is cleared", async (options, aheadMs) => {
+  const { status, admin, time, runs } = await afterStep(options, aheadMs);
+  const { health, explanation, heldUntil, fence } = await status();
+  expect(health).toBe("stuck");
+  expect(explanation).toMatch(/hold/i);
+  expect(explanation).toContain(heldUntil.toISOString().slice(0, 19));
+
+  const before = runs.length;
+  await admin.release("job", { fence, clearHold: true });
+  await time.advance(3 * MINUTE);
+  expect(runs.length).toBeGreaterThan(before + 1);
+  expect(await status()).toMatchObject({ health: "ok" });
+});
+
+test("a lease that was stamped ahead, and whose run died, makes the job stuck until it is released", async () => {
+  const { replica, storeClock, time, status, admin, runs } = deployment({ schedule: { fixedDelay: "1m" } });
+  storeClock.aheadMs = 6 * HOUR;
+  replica({ work: (_run, self) => new Promise(self.crash) });
+  await time.advance(MINUTE);
+  storeClock.aheadMs = 0;
+  replica();
+  await time.advance(20 * MINUTE);
+  const { health, fence } = await status();
+  expect([health, runs.length]).toEqual(["stuck", 1]);
+  await admin.release("job", { fence, clearHold: true });
+  await time.advance(2 * MINUTE);
+  expect(await status()).toMatchObject({ health: "ok", runs: { 0: { result: "succeeded" } } });
+});
+
+test("a tick that ran while every clock was ahead makes the job stuck until it is moved back", async () => {
+  const { replica, storeClock, time, status, admin, deliver } = deployment({ schedule: "* * * * *" });
+  storeClock.aheadMs = 6 * HOUR;
+  const misled = replica({ wallSkewMs: 6 * HOUR });
+  await time.advance(1.5 * MINUTE);
+  await misled.stop();
+  storeClock.aheadMs = 0;
+  expect(await deliver(0.25)).toMatchObject({ reason: "superseded" });
+  const { health, fence } = await status();
+  expect(health).toBe("stuck");
+  await admin.release("job", { fence, clearHold: true });
+  expect(await deliver(0.5)).toMatchObject({ status: "ran" });
+  expect(await status()).toMatchObject({ health: "ok" });
+});
+
+test.each([
+  [{ schedule: { fixedDelay: "6h" } }, 0],
+  [{ schedule: "* * * * *", idleAtLeastFor: "6h" }, 0],
+  [{ schedule: "* * * * *" }, 6 * HOUR],
+])("under %j, with a step of %i ms, nothing is held by mistake and the job is healthy", async (options, aheadMs) => {
+  const { status } = await afterStep(options, aheadMs);
+  expect(await status()).toMatchObject({ health: "ok" });
+});

@@ -1,0 +1,179 @@
+import { catchUp } from "tickguard/catch-up";
+import { executionContext, scheduledController } from "tickguard/testing";
+import { guardScheduled, scheduledJobs } from "tickguard/workers";
+import { describe, expect, test } from "vitest";
+import { deployment, hour } from "../support/deployment.ts";
+import { DAY, failing, MINUTE } from "../support/world.ts";
+
+describe("catch-up after a change of schedule", () => {
+  test.each([
+    ["0 12 * * *", "0 * * * *", 20, [20]],
+    [{ fixedRate: "1d" }, { fixedRate: "1h" }, 20, [20]],
+    ["0 12 * * *", "0 18 * * *", 30, [30]],
+    ["0 12 * * *", { cron: "0 12 * * *", timeZone: "America/New_York" }, 29, [29]],
+    ["0 * * * *", "*/15 * * * *", 2.25, [1, 2, 2.25]],
+    ["0 */2 * * *", "0 */3 * * *", 9, [6, 9]],
+    ["0 * * * *", "@hourly", 3, [1, 2, 3]],
+    ["0 * * * *", "cron(0 * * * ? *)", 3, [1, 2, 3]],
+  ])("from %j to %j makes up only the ticks that both have", async (before, after, current, expected) => {
+    const { deliver, hours, status } = deployment({ missedTicks: catchUp({ limit: 50 }) });
+    await deliver(0, { schedule: before });
+    await deliver(current, { schedule: after });
+    expect(hours()).toEqual([0, ...expected]);
+    expect(await status()).toMatchObject({ health: "ok", lost: [] });
+  });
+
+  test("makes up every tick of the new schedule from then on", async () => {
+    const { deliver, hours } = deployment({ missedTicks: catchUp() });
+    await deliver(0, { schedule: "0 12 * * *" });
+    for (const current of [20, 23]) await deliver(current, { schedule: "0 * * * *" });
+    expect(hours()).toEqual([0, 20, 21, 22, 23]);
+  });
+
+  test("runs no tick that was never scheduled when it takes several invocations", async () => {
+    const { deliver, hours } = deployment({ missedTicks: catchUp({ limit: 2 }) });
+    await deliver(0, { schedule: "0 * * * *" });
+    for (const current of [5.5, 6, 6.5, 7, 7.5]) await deliver(current, { schedule: "*/30 * * * *" });
+    expect(hours()).toEqual([0, 1, 2, 3, 4, 5, 5.5, 6, 6.5, 7, 7.5]);
+  });
+
+  test("runs none either when a tick of the old schedule is still to be retried", async () => {
+    const { deliver, hours } = deployment({ missedTicks: catchUp() });
+    await deliver(0, { schedule: "0 12 * * *", work: failing });
+    await deliver(20, { schedule: "0 * * * *", work: failing });
+    await deliver(21, { schedule: "0 * * * *" });
+    expect(hours()).toEqual([0, 0, 0, 20, 21]);
+  });
+
+  test("counts none of them as lost under maxAge", async () => {
+    const { deliver, status } = deployment({ missedTicks: catchUp({ maxAge: "2h" }) });
+    await deliver(0, { schedule: "0 12 * * *" });
+    await deliver(20, { schedule: "0 * * * *" });
+    expect(await status()).toMatchObject({ health: "ok", lost: [] });
+  });
+});
+
+describe("catch-up on a platform that does not follow the schedule", () => {
+  /** Fires a cron in UTC on four nights, for a job that is scheduled at 02:00 in Berlin. */
+  async function fourNights(cron, firstAt) {
+    const { time, process, status } = deployment();
+    const [ticks, codes] = [[], []];
+    const handler = guardScheduled(
+      {
+        name: "job",
+        store: process().store,
+        schedule: { cron: "0 2 * * *", timeZone: "Europe/Berlin" },
+        missedTicks: catchUp(),
+        log: false,
+        onEvent: (event) => event.type === "warning" && codes.push(event.code),
+      },
+      (_controller, _env, _ctx, run) => ticks.push(run.tick.toISOString().slice(5, 16)),
+    );
+    for (const night of [0, 1, 2, 3]) {
+      const scheduledTime = Date.parse(firstAt) + night * DAY;
+      await time.advance(scheduledTime - time.now());
+      await time.finish(handler(scheduledController({ cron, scheduledTime }), {}, executionContext()));
+    }
+    return { ticks, warned: codes.filter((code) => code === "off-schedule").length, health: (await status()).health };
+  }
+
+  test("runs once a night and warns, when the platform fires an hour late", async () => {
+    expect(await fourNights("0 1 * * *", "2026-07-01T01:00Z")).toEqual({
+      ticks: ["07-01T01:00", "07-02T01:00", "07-03T01:00", "07-04T01:00"],
+      warned: 4,
+      health: "ok",
+    });
+  });
+
+  test("runs once a night and warns, when the platform fires an hour early", async () => {
+    expect(await fourNights("0 0 * * *", "2026-02-01T00:00Z")).toEqual({
+      ticks: ["02-01T00:00", "02-02T00:00", "02-03T00:00", "02-04T00:00"],
+      warned: 4,
+      health: "ok",
+    });
+  });
+
+  test("runs once a night through a clock change, and warns only from then", async () => {
+    expect(await fourNights("0 1 * * *", "2026-03-28T01:00Z")).toEqual({
+      ticks: ["03-28T01:00", "03-29T01:00", "03-30T01:00", "03-31T01:00"],
+      warned: 2,
+      health: "ok",
+    });
+  });
+
+  test("runs each delivered tick, and none of those that they stand for", async () => {
+    const { deliver, hours } = deployment({ schedule: "0 * * * *", missedTicks: catchUp() });
+    for (const current of [0, 1.1, 1.25, 2.1]) await deliver(current);
+    expect(hours()).toEqual([0, 1.1, 1.25, 2.1]);
+  });
+});
+
+describe.each([
+  [["*/5 * * * *", "2 0 1 * *"]],
+  [["2 0 1 * *", "*/5 * * * *"]],
+  [["0 3 * * SUN", "2 0 1 * *", "*/5 * * * *"]],
+])("a Worker's job with the crons %j", (crons) => {
+  async function afterTheMonthlyTick() {
+    const job = deployment();
+    const handler = scheduledJobs({ store: job.process().store, log: false }, { job: { cron: crons, run() {} } });
+    async function fire(cron, scheduledTime) {
+      await job.time.advance(Date.parse(scheduledTime) - job.time.now());
+      await job.time.finish(handler(scheduledController({ cron, scheduledTime }), {}, executionContext()));
+    }
+    await fire("*/5 * * * *", "2026-02-01T00:00:00Z");
+    await fire("2 0 1 * *", "2026-02-01T00:02:00Z");
+    return { ...job, fire };
+  }
+
+  test("is overdue within minutes when nothing follows its monthly tick", async () => {
+    const { time, status } = await afterTheMonthlyTick();
+    expect(await status()).toMatchObject({ health: "ok", nextDue: new Date("2026-02-01T00:05:00Z") });
+    await time.advance(7 * MINUTE);
+    expect(await status()).toMatchObject({ health: "overdue" });
+  });
+});
+
+describe("runOnSchedule that restarts with another schedule", () => {
+  test.each(["0 * * * *", { fixedRate: "1h" }, { fixedDelay: "1h" }])(
+    "is not overdue for the ticks of %j once it is monthly",
+    async (before) => {
+      const { replica, at, status } = deployment();
+      const old = replica({ schedule: before });
+      await at(1.5);
+      await old.stop();
+      replica({ schedule: "@monthly" });
+      await at(5);
+      expect(await status()).toMatchObject({ health: "ok", nextDue: new Date("2026-02-01T00:00:00Z") });
+    },
+  );
+
+  test("counts a more frequent one from the start, neither from the last run nor from the next", async () => {
+    const { replica, deliver, at, status } = deployment();
+    await deliver(0, { schedule: "0 12 5 * *" });
+    await at(20.5);
+    const self = replica({ schedule: "@hourly" });
+    await at(20.6);
+    expect(await status()).toMatchObject({ health: "ok", nextDue: hour(21) });
+    await self.stop();
+    await at(21.1);
+    expect(await status()).toMatchObject({ health: "overdue", nextDue: hour(21) });
+  });
+
+  test("does not hide a missed tick when the schedule is the same", async () => {
+    const { replica, deliver, at, status } = deployment({ schedule: "@hourly" });
+    await deliver(0);
+    await at(2.5);
+    replica();
+    await at(2.6);
+    expect(await status()).toMatchObject({ health: "overdue", nextDue: hour(1) });
+  });
+
+  test("makes up, under catch-up, only the ticks that both schedules have", async () => {
+    const { replica, deliver, at, hours } = deployment({ missedTicks: catchUp() });
+    await deliver(0, { schedule: "0 */4 * * *" });
+    await at(9.5);
+    replica({ schedule: "@hourly" });
+    await at(11.5);
+    expect(hours()).toEqual([0, 4, 8, 10, 11]);
+  });
+});
