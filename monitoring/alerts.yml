@@ -22,7 +22,7 @@ groups:
         for: 10m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.job_name }} is failing: its latest run failed or was abandoned."
+          summary: "{{ $labels.job_name }} is failing: its latest run failed or was abandoned, or a tick is lost."
 
       - alert: TickguardJobUnknown
         expr: tickguard_jobs{health="unknown"} > 0
