@@ -36,8 +36,12 @@ export function takeFreeSlot(slots: Slots): boolean {
   return true;
 }
 
-/** With little time left on a failing store, a write would only be abandoned, and might land as a lease nobody holds. */
-const isWorthStarting = (slots: Slots, limit: TimeLimit): boolean => !(slots.isFailing && isNearlyUp(limit));
+function isWorthStarting(slots: Slots, limit: TimeLimit): boolean {
+  // A holder's write does good even if it lands late.
+  if (limit.urgent) return true;
+  // On a failing store, one with little time left would be abandoned, and might land as a lease that nobody holds.
+  return !(slots.isFailing && isNearlyUp(limit));
+}
 
 /** Gives `true` with a slot, and `false` if the time ran out first. */
 export function waitForSlot(host: Host, slots: Slots, limit: TimeLimit): Promise<boolean> {

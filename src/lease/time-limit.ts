@@ -14,6 +14,9 @@ export interface TimeLimit {
   urgent?: boolean | undefined;
 }
 
+// A block of the event loop shows only once a timer is late, so this much of each block can pass for silence.
+const CHECK_IN_FLIGHT_EVERY_MS = 250;
+
 /** The silence after which a request or its reply may have been lost. */
 export const patienceOf = ({ timeoutMs }: TimeLimit): number => timeoutMs / 4;
 
@@ -51,6 +54,8 @@ export interface Wait {
 export function watchSilence(host: Host, limit: TimeLimit, wait: Wait): () => void {
   const { silentMs: silentBeforeMs = 0, endsAt = Infinity, signal } = limit;
   const patienceMs = patienceOf(limit);
+  // Each of a long queue's waiters has a timer, so those are checked less often.
+  const checkEveryMs = wait.onSilence ? CHECK_IN_FLIGHT_EVERY_MS : patienceMs;
   let silentMs = 0;
   let nextAlarmMs = patienceMs;
   let timerSetAt: number;
@@ -70,7 +75,7 @@ export function watchSilence(host: Host, limit: TimeLimit, wait: Wait): () => vo
 
   function setTimer(): void {
     timerSetAt = host.now();
-    timerMs = Math.min(nextAlarmMs - silentMs, silenceLeftMs(limit), endsAt - timerSetAt);
+    timerMs = Math.min(checkEveryMs, nextAlarmMs - silentMs, silenceLeftMs(limit), endsAt - timerSetAt);
     clearTimer = host.after(timerMs, check);
   }
 

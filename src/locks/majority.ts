@@ -1,7 +1,7 @@
 import type { Host } from "../lease/host.ts";
 import { waitAtMost } from "../lease/sleep.ts";
 import type { TimeLimit } from "../lease/time-limit.ts";
-import { StoreError } from "../options/errors.ts";
+import { ConfigError, StoreError } from "../options/errors.ts";
 import type { LockEnd } from "./events.ts";
 import type { Answer, Refusal } from "./rules.ts";
 import { contended, type Seat, type StoreSeat } from "./seat.ts";
@@ -67,7 +67,10 @@ export function majoritySeat(host: Host, seats: StoreSeat[]): Seat {
     });
   }
 
-  function noMajority(errors: StoreError[]): StoreError {
+  function noMajority(errors: StoreError[]): Error {
+    // A full queue is no outage.
+    const overload = errors.find((error: Error) => error instanceof ConfigError);
+    if (overload) return overload;
     const [cause] = errors;
     const message = `${errors.length} of ${seats.length} stores failed, and a lock needs ${needed}. ${cause?.message}`;
     return new StoreError(message, { kind: cause?.kind ?? "unavailable", cause });

@@ -5,6 +5,8 @@ import { lambdaContext } from "tickguard/testing";
 import { describe, expect, test, vi } from "vitest";
 import { OUTAGE } from "../../harness/fake-store.ts";
 import { NOON } from "../../harness/fake-time.ts";
+import { HOST } from "../../src/lease/host.ts";
+import { sleep } from "../../src/lease/sleep.ts";
 import { MINUTE, never, SECOND } from "../support/world.ts";
 import { busyProcess, times } from "./busy-process.ts";
 
@@ -131,6 +133,17 @@ describe("a burst on a store that fails", () => {
     expect(sent.filter(({ method }) => method === "swap").length).toBeLessThan(640 * 0.7);
   });
 
+  test("for a while still sends a release that has waited in the queue for most of its time", async () => {
+    const { guard, time, block, failures } = busyProcess();
+    block((key) => key.includes("blocked"));
+    const holder = guard.run({ name: "holder" }, () => time.sleep(SECOND));
+    await time.advance(0);
+    const blocked = failures(times(64, (key) => guard.run({ name: "blocked", key }, nothing)));
+    expect(await time.finish(holder)).toMatchObject(RAN);
+    expect(time.now() - NOON).toBe(5 * SECOND);
+    await time.finish(blocked);
+  });
+
   test("by losing every reply in flight recovers them all", async () => {
     const { guard, time, self } = busyProcess({ callMs: 10 });
     self.failNext(...times(64, () => undefined), ...times(64, () => "lost-reply"));
@@ -194,6 +207,25 @@ describe("a blocked event loop", () => {
     expect(await time.finish(Promise.all(calls))).toMatchObject([RAN, RAN]);
   });
 
+  test("again and again, while a request needs many turns of it, makes the job late and no more", async () => {
+    const { store, time, self } = busyProcess();
+    const host = store[HOST];
+    // As a client does that must connect, shake hands and log in first.
+    async function read(...request) {
+      for (let step = 0; step < 8; step++) await sleep(host, 10);
+      return store.read(...request);
+    }
+    const call = createGuard({ store: { ...store, read } }).run({ name: "late" }, nothing);
+    const outcome = call.catch((error) => error);
+    for (let turn = 0; turn < 8; turn++) {
+      await time.advance(1);
+      const thaw = self.freeze();
+      await time.advance(2 * SECOND);
+      thaw();
+    }
+    expect(await time.finish(outcome)).toMatchObject(RAN);
+  });
+
   test("by a job that starts together with others makes them late, and no more", async () => {
     const store = memoryStore();
     const guard = createGuard({ store, storeTimeout: 100 });
@@ -223,7 +255,7 @@ describe("a blocked event loop", () => {
 });
 
 test("a call past the bound of the queue is refused at once, and does not run unguarded", async () => {
-  const { guard, self, sent } = busyProcess();
+  const { guard, store, self, sent } = busyProcess();
   self.failFor(Infinity, "lost-request");
   const onEarlyEnd = vi.fn();
   for (let key = 0; key < 64 + 150_000; key++) guard.run({ name: "bill", key }, never).catch(onEarlyEnd);
@@ -232,4 +264,8 @@ test("a call past the bound of the queue is refused at once, and does not run un
   expect(error).toBeInstanceOf(ConfigError);
   expect(error.message).toMatch(/150000 .* batches/);
   expect([job.mock.calls, onEarlyEnd.mock.calls, sent.length]).toEqual([[], [], 64]);
+
+  const down = { ...store, read: () => Promise.reject(new StoreError("No such table.", { kind: "refused" })) };
+  for (const where of [{ store }, { stores: [store, down, { ...store }] }])
+    await expect(createLocks(where).tryWithLock("one more", job)).rejects.toThrow(ConfigError);
 });
