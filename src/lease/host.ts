@@ -20,10 +20,8 @@ export const systemHost: Host = {
   after(delayMs, callback) {
     let timer: ReturnType<typeof setTimeout>;
     const wait = (leftMs: number): void => {
-      timer =
-        leftMs > MAX_TIMER_MS
-          ? setTimeout(() => wait(leftMs - MAX_TIMER_MS), MAX_TIMER_MS)
-          : setTimeout(callback, Math.max(0, leftMs));
+      if (leftMs > MAX_TIMER_MS) timer = setTimeout(() => wait(leftMs - MAX_TIMER_MS), MAX_TIMER_MS);
+      else timer = setTimeout(callback, Math.max(0, leftMs));
     };
     wait(delayMs);
     return () => clearTimeout(timer);

@@ -60,14 +60,16 @@ export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: Leas
   let { expiresAt } = lease;
   let lost: LeaseLostError | undefined;
   let clearAbort: (() => void) | undefined;
-  let clearBeat: (() => void) | undefined;
+  let clearRenewal: (() => void) | undefined;
 
   const msToDeadline = (): number => Math.min(capAt - capMarginMs - latestAt(), abortAt - host.now());
   const msToAbort = (): number => Math.min(expiresAt - marginMs - latestAt(), msToDeadline());
 
   function abortWork(): void {
-    const wasRenewalDue = expiresAt - marginMs < capAt - capMarginMs && host.now() + marginMs < abortAt;
-    work.abort(new LeaseLostError(`Stop ${subject}: ${wasRenewalDue ? NOT_RENEWED : OUT_OF_TIME}.`));
+    const isBeforeCap = expiresAt - marginMs < capAt - capMarginMs;
+    const platformHasTime = host.now() + marginMs < abortAt;
+    const reason = isBeforeCap && platformHasTime ? NOT_RENEWED : OUT_OF_TIME;
+    work.abort(new LeaseLostError(`Stop ${subject}: ${reason}.`));
   }
 
   function scheduleAbort(): void {
@@ -78,13 +80,13 @@ export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: Leas
   }
 
   /** Renewal goes on after the signal aborts, because a job that ignores it is still running. */
-  function scheduleBeat(lastBeatAt: number): void {
+  function scheduleRenewal(lastRenewalAt: number): void {
     if (heartbeatMs === undefined || expiresAt >= capAt || stopped.aborted) return;
-    clearBeat = host.after(heartbeatMs - (host.now() - lastBeatAt), beat);
+    clearRenewal = host.after(heartbeatMs - (host.now() - lastRenewalAt), renew);
   }
 
-  async function beat(): Promise<void> {
-    const beatAt = host.now();
+  async function renew(): Promise<void> {
+    const startedAt = host.now();
     try {
       const stored = await calls.renew({ ...timing.urgentLimit(timing.renewMs), signal: stopped });
       if (stopped.aborted) return;
@@ -100,12 +102,12 @@ export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: Leas
       emit({ type: "store-error", operation: "renew", error: error as StoreError });
     }
     scheduleAbort();
-    scheduleBeat(beatAt);
+    scheduleRenewal(startedAt);
   }
 
   function stop(): void {
     clearAbort?.();
-    clearBeat?.();
+    clearRenewal?.();
     // With a reason, no costly DOMException is made.
     stopping.abort(subject);
   }
@@ -136,7 +138,7 @@ export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: Leas
 
   const leaseAgeMs = latestAt() - (expiresAt - leaseMs);
   scheduleAbort();
-  scheduleBeat(host.now() - leaseAgeMs);
+  scheduleRenewal(host.now() - leaseAgeMs);
   return {
     signal: work.signal,
     deadline: new Date(host.wallNow() + msToDeadline()),

@@ -9,7 +9,7 @@ export interface StoreOptions {
   store: Store;
   /** Keeps environments apart on one store. @default "default" */
   namespace?: string | undefined;
-  /** The limit for one operation on the store, retries included. @default "5s" */
+  /** How long the store may stay silent in one operation, retries included. @default "5s" */
   storeTimeout?: Duration | undefined;
   /** How long an unused row is kept. @default "400d" */
   retainFor?: Duration | undefined;

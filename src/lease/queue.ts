@@ -102,13 +102,15 @@ export async function inTurn<T>(
     return result;
   } catch (error) {
     // An operation that its caller ended says nothing of the store.
-    for (const each of limit.signal?.aborted ? [] : both) {
+    if (limit.signal?.aborted) throw error;
+    for (const each of both) {
       if (wasUnanswered(error)) each.isFailing = true;
       else noteAnsweredOperation(each, host.now());
     }
     throw error;
   } finally {
-    if (!passSlot(row)) passSlot(slots);
+    const wasPassedOn = passSlot(row);
+    if (!wasPassedOn) passSlot(slots);
     if (row.taken === 0) rowSlots.delete(key);
   }
 }

@@ -53,13 +53,15 @@ export function openRow<State>(
 
   /** `earliest` is only ever what the store said, so a wrong host clock ends nobody's lease. */
   function timeOf({ time }: Snapshot, isNew: boolean): StoreTime {
+    // A remembered reply's own upper bound has passed.
     const latest = isNew ? Math.min(time.latest, latestAt()) : latestAt();
     return { earliest: time.earliest, latest: Math.max(time.earliest, latest) };
   }
 
   function toRow(state: State, time: StoreTime): NextRow {
-    const deleteAt = Math.max(time.latest, format.neededUntil(state)) + retainFor;
-    return { rev: host.randomId(), state: format.encode(state), deleteAt: deleteAt < Infinity ? deleteAt : undefined };
+    const neededUntil = Math.max(time.latest, format.neededUntil(state));
+    const deleteAt = neededUntil === Infinity ? undefined : neededUntil + retainFor;
+    return { rev: host.randomId(), state: format.encode(state), deleteAt };
   }
 
   async function swapLoop<Result>(send: Send, rule: Rule<State, Result>, fresh: boolean): Promise<Result> {

@@ -17,13 +17,13 @@ export interface Slots {
   taken: number;
   urgent?: Waiters;
   ordinary?: Waiters;
-  /** When those with a slot last got anywhere, on the host's clock. Only the time since then is silence. */
-  progressAt: number;
+  /** When an operation with a slot was last answered, on the host's clock. Only the time since then is silence. */
+  progressAt?: number;
   /** Set while the last operation to end was one that the store left unanswered. */
   isFailing: boolean;
 }
 
-export const createSlots = (size: number): Slots => ({ size, taken: 0, progressAt: -Infinity, isFailing: false });
+export const createSlots = (size: number): Slots => ({ size, taken: 0, isFailing: false });
 
 function createWaiters(): Waiters {
   const all = new Set<Waiter>();

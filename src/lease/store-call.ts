@@ -1,6 +1,6 @@
 import { StoreError } from "../options/errors.ts";
 import type { Host } from "./host.ts";
-import { isNearlyUp, isUp, noAnswer, patienceOf, type TimeLimit, watchSilence } from "./time-limit.ts";
+import { isNearlyUp, isUp, noAnswer, resendAfterMs, type TimeLimit, watchSilence } from "./time-limit.ts";
 import {
   type Copy,
   createTraffic,
@@ -11,8 +11,6 @@ import {
   type Traffic,
 } from "./traffic.ts";
 
-export type { TimeLimit };
-
 export type StoreRequest<T> = (signal: AbortSignal) => Promise<T>;
 
 /** Where a call stands among the others to its store. */
@@ -21,6 +19,9 @@ export interface CallContext {
   key: string;
   isWrite: boolean;
 }
+
+/** For a call that goes through no queue. */
+const alone = (): CallContext => ({ traffic: createTraffic(), key: "", isWrite: false });
 
 const FIRST_BACKOFF_MS = 25;
 const WAIT_FOR_ROOM_MS = 50;
@@ -50,7 +51,7 @@ export function callStore<T>(
   host: Host,
   limit: TimeLimit,
   request: StoreRequest<T>,
-  { traffic, key, isWrite }: CallContext = { traffic: createTraffic(), key: "", isWrite: false },
+  { traffic, key, isWrite }: CallContext = alone(),
 ): Promise<T> {
   if (isUp(host, limit)) return Promise.reject(noAnswer(host, limit, traffic.lastError));
   return new Promise((resolve, reject) => {
@@ -95,7 +96,11 @@ export function callStore<T>(
       }
       cause = error;
       traffic.lastError = error;
-      retryAfter(Math.min(FIRST_BACKOFF_MS * 2 ** failures++, patienceOf(limit)), send);
+      const backoffMs = FIRST_BACKOFF_MS * 2 ** failures;
+      failures++;
+      if (backoffMs < resendAfterMs(limit)) retryAfter(backoffMs, send);
+      // While a request is still on its way, its silence sends the next copy as soon.
+      else if (inFlight === 0) retryAfter(resendAfterMs(limit), send);
     }
 
     async function send(): Promise<void> {

@@ -18,11 +18,11 @@ export interface TimeLimit {
 const CHECK_IN_FLIGHT_EVERY_MS = 250;
 
 /** The silence after which a request or its reply may have been lost. */
-export const patienceOf = ({ timeoutMs }: TimeLimit): number => timeoutMs / 4;
+export const resendAfterMs = ({ timeoutMs }: TimeLimit): number => timeoutMs / 4;
 
 export const silenceLeftMs = ({ timeoutMs, silentMs = 0 }: TimeLimit): number => timeoutMs - silentMs;
 
-export const isNearlyUp = (limit: TimeLimit): boolean => silenceLeftMs(limit) <= patienceOf(limit);
+export const isNearlyUp = (limit: TimeLimit): boolean => silenceLeftMs(limit) <= resendAfterMs(limit);
 
 export function isUp(host: Host, limit: TimeLimit): boolean {
   const { endsAt = Infinity, signal } = limit;
@@ -40,8 +40,8 @@ export function noAnswer(host: Host, limit: TimeLimit, cause: unknown): StoreErr
 
 export interface Wait {
   /** When the store last answered something that this wait is behind, on the host's clock. */
-  progressAt(): number;
-  /** Called each time that `patienceOf(limit)` has passed in silence. */
+  progressAt(): number | undefined;
+  /** Called each time that `resendAfterMs(limit)` has passed in silence. */
   onSilence?(): void;
   onTimeUp(): void;
 }
@@ -53,20 +53,19 @@ export interface Wait {
  */
 export function watchSilence(host: Host, limit: TimeLimit, wait: Wait): () => void {
   const { silentMs: silentBeforeMs = 0, endsAt = Infinity, signal } = limit;
-  const patienceMs = patienceOf(limit);
+  const resendMs = resendAfterMs(limit);
   // Each of a long queue's waiters has a timer, so those are checked less often.
-  const checkEveryMs = wait.onSilence ? CHECK_IN_FLIGHT_EVERY_MS : patienceMs;
+  const checkEveryMs = wait.onSilence ? CHECK_IN_FLIGHT_EVERY_MS : resendMs;
   let silentMs = 0;
-  let nextAlarmMs = patienceMs;
-  let timerSetAt: number;
-  let timerMs: number;
-  let clearTimer: () => void;
+  let nextResendMs = resendMs;
+  /** The timer that is running, whose time is not counted yet. */
+  let timer: { setAt: number; delayMs: number; clear(): void } | undefined;
 
-  function count(elapsedMs: number): void {
-    const excusedMs = wait.progressAt() - timerSetAt;
-    if (excusedMs > 0) {
-      silentMs = Math.max(0, elapsedMs - excusedMs);
-      nextAlarmMs = patienceMs;
+  function count(since: number, elapsedMs: number): void {
+    const progressAt = wait.progressAt();
+    if (progressAt !== undefined && progressAt > since) {
+      silentMs = Math.max(0, elapsedMs - (progressAt - since));
+      nextResendMs = resendMs;
     } else {
       silentMs += elapsedMs;
     }
@@ -74,30 +73,30 @@ export function watchSilence(host: Host, limit: TimeLimit, wait: Wait): () => vo
   }
 
   function setTimer(): void {
-    timerSetAt = host.now();
-    timerMs = Math.min(checkEveryMs, nextAlarmMs - silentMs, silenceLeftMs(limit), endsAt - timerSetAt);
-    clearTimer = host.after(timerMs, check);
+    const setAt = host.now();
+    const delayMs = Math.min(checkEveryMs, nextResendMs - silentMs, silenceLeftMs(limit), endsAt - setAt);
+    timer = { setAt, delayMs, clear: host.after(delayMs, check) };
   }
 
   function check(): void {
-    count(timerMs);
+    if (timer) count(timer.setAt, timer.delayMs);
+    timer = undefined;
     if (isUp(host, limit)) {
-      // All of it is counted, and the wait ends now.
-      timerMs = 0;
       wait.onTimeUp();
       return;
     }
-    const isAlarm = silentMs >= nextAlarmMs;
-    if (isAlarm) nextAlarmMs = silentMs + patienceMs;
+    const isResendDue = silentMs >= nextResendMs;
+    if (isResendDue) nextResendMs = silentMs + resendMs;
     setTimer();
-    if (isAlarm) wait.onSilence?.();
+    if (isResendDue) wait.onSilence?.();
   }
 
   setTimer();
   signal?.addEventListener("abort", wait.onTimeUp);
   return () => {
-    clearTimer();
     signal?.removeEventListener("abort", wait.onTimeUp);
-    if (timerMs > 0) count(Math.min(host.now() - timerSetAt, timerMs));
+    if (!timer) return;
+    timer.clear();
+    count(timer.setAt, Math.min(host.now() - timer.setAt, timer.delayMs));
   };
 }

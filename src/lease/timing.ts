@@ -39,6 +39,7 @@ const MIN_WAIT_MS = 50;
 // The rest is for reporting that the store did not answer.
 const SHARE_OF_TIME_LEFT = 0.75;
 
+/** How long after its grant a lease ends, however often it is renewed. */
 function capOf(lockAtMostFor: number | undefined, { remainingMs = Infinity, kills }: PlatformLimit): number {
   if (remainingMs === Infinity) return lockAtMostFor ?? DEFAULT_CAP_MS;
   const deadlineMs = Math.max(0, Math.round(remainingMs)) + PAST_DEADLINE_MS;

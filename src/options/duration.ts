@@ -10,26 +10,31 @@ export const DAY = 86_400_000;
 
 const MAX_DURATION_MS = 36_500 * DAY;
 
-const UNITS: [RegExp, number][] = [
-  [/^(ms|msecs?|millis(econds?)?)$/, 1],
-  [/^s(ec(ond)?s?)?$/, SECOND],
-  [/^m(in(ute)?s?)?$/, MINUTE],
-  [/^h((ou)?rs?)?$/, 60 * MINUTE],
-  [/^d(ays?)?$/, DAY],
-  [/^w((ee)?ks?)?$/, 7 * DAY],
+const UNITS = [
+  { names: /^(ms|msecs?|millis(econds?)?)$/, ms: 1 },
+  { names: /^s(ec(ond)?s?)?$/, ms: SECOND },
+  { names: /^m(in(ute)?s?)?$/, ms: MINUTE },
+  { names: /^h((ou)?rs?)?$/, ms: 60 * MINUTE },
+  { names: /^d(ays?)?$/, ms: DAY },
+  { names: /^w((ee)?ks?)?$/, ms: 7 * DAY },
 ];
 
 // Years and months have no fixed length, so ISO 8601's "M" is taken only after the "T".
 const ISO = /^p\s*((?:[\d.\s]+[wd])*)\s*(?:t((?:[\d.\s]+[hms])+))?$/;
 const PART = /\s*(\d*\.?\d+)\s*([a-z]+)(?:,? and |,)?/gy;
 
+/** Adds up parts such as "1h" and "30 minutes". Gives `NaN` unless they make up the whole text. */
 function fromText(text: string): number {
-  let total = 0;
-  const rest = text.replace(ISO, "$1$2").replace(PART, (_part, amount: string, unit: string) => {
-    total += Number(amount) * (UNITS.find(([names]) => names.test(unit))?.[1] ?? NaN);
-    return "";
-  });
-  return rest || !/\d/.test(text) ? NaN : total;
+  const parts = text.replace(ISO, "$1$2");
+  if (parts === "" || parts.replace(PART, "") !== "") return NaN;
+
+  let totalMs = 0;
+  for (const [, amount, unitName = ""] of parts.matchAll(PART)) {
+    const unit = UNITS.find(({ names }) => names.test(unitName));
+    if (!unit) return NaN;
+    totalMs += Number(amount) * unit.ms;
+  }
+  return totalMs;
 }
 
 export function parseDuration(value: unknown, option: string): number {

@@ -29,23 +29,30 @@ export class LeaseLostError extends Error {
   readonly code = "TICKGUARD_LEASE_LOST";
 }
 
+const MAX_MESSAGE_LENGTH = 300;
+const MAX_CAUSES = 3;
+const HARMLESS_FIELDS = ["name", "code", "kind", "message", "stack"];
+
+// What follows the first line, and the command that Upstash's client appends.
+const QUOTED_REQUEST = /(\n|, command was).*/s;
+// A bearer token, a URL's user and password, and its query. The groups are what stays.
+const CREDENTIALS = /(Bearer ).*|(\/\/)\S*@|(\?\w+=)\S*/g;
+
 /**
  * Clients quote commands, signed requests, headers and URLs in their errors, in the message or in
  * fields beside it. Gives a copy without them, or the error itself if it has nothing to drop.
  */
-export function scrub(thrown: unknown, depth = 3): Error {
+export function scrub(thrown: unknown, causesLeft = MAX_CAUSES): Error {
   const error: Error & { code?: unknown } = thrown instanceof Error ? thrown : new Error(String(thrown));
-  const { name, code, cause } = error;
   const message = error.message
-    .replace(/(\n|, command was).*/s, "")
-    .replace(/(Bearer ).*|(\/\/)\S*@|(\?\w+=)\S*/g, "$1$2$3…")
-    .slice(0, 300);
-  if (
-    message === error.message &&
-    Object.getOwnPropertyNames(error).every((field) => /^(name|code|kind|message|stack)$/.test(field))
-  )
-    return error;
-  return Object.assign(new Error(message, cause && depth ? { cause: scrub(cause, depth - 1) } : {}), { name, code });
+    .replace(QUOTED_REQUEST, "")
+    .replace(CREDENTIALS, "$1$2$3…")
+    .slice(0, MAX_MESSAGE_LENGTH);
+  const hasOnlyHarmlessFields = Object.getOwnPropertyNames(error).every((field) => HARMLESS_FIELDS.includes(field));
+  if (message === error.message && hasOnlyHarmlessFields) return error;
+
+  const options = error.cause && causesLeft > 0 ? { cause: scrub(error.cause, causesLeft - 1) } : {};
+  return Object.assign(new Error(message, options), { name: error.name, code: error.code });
 }
 
 export const foreignRow = (key: string): StoreError =>
@@ -54,11 +61,15 @@ export const foreignRow = (key: string): StoreError =>
     { kind: "unreadable" },
   );
 
+const MAX_SHOWN_LENGTH = 60;
+
 /** Objects are shown by type alone, since a misplaced one may hold credentials. */
-const show = (value: unknown): string => {
-  if (typeof value === "string") return JSON.stringify(value.slice(0, 60));
-  return Object(value) === value && !(value instanceof Date) ? `a value of type ${typeof value}` : String(value);
-};
+function show(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value.slice(0, MAX_SHOWN_LENGTH));
+  if (value === null || value instanceof Date) return String(value);
+  if (typeof value === "object" || typeof value === "function") return `a value of type ${typeof value}`;
+  return String(value);
+}
 
 export const invalid = (option: string, value: unknown, expected: string): ConfigError =>
   new ConfigError(`${option} must be ${expected}, but got ${show(value)}.`);

@@ -22,10 +22,12 @@ export const label =
 export const parseName = label("sync-stock");
 export const parseNamespace = label("prod", MAX_NAMESPACE_BYTES);
 
+const checkKeyText = label("tenant-42");
+
 /** A tenant's key is data: tidying it could merge two tenants, so a doubtful one is refused. */
 export const parseKey: Parser<string> = (value, option) => {
   const text = Number.isSafeInteger(value) ? String(value) : value;
   if (typeof text === "string" && text !== text.trim()) throw invalid(option, value, "text with no spaces around it");
-  label("tenant-42")(text, option);
+  checkKeyText(text, option);
   return text as string;
 };

@@ -13,10 +13,12 @@ const MAX_TEXT_LENGTH = 100;
 
 /** Reads a number, digits as from an environment variable, or other text in lower case. Else `NaN`. */
 export function toNumber(value: unknown, fromText?: (text: string) => number): number {
-  if (typeof value !== "string") return typeof value === "number" ? value : NaN;
+  if (typeof value === "number") return value;
+  if (typeof value !== "string") return NaN;
   const text = value.trim().toLowerCase();
   if (/^\d+$/.test(text)) return Number(text);
-  return fromText && text.length <= MAX_TEXT_LENGTH ? fromText(text) : NaN;
+  if (!fromText || text.length > MAX_TEXT_LENGTH) return NaN;
+  return fromText(text);
 }
 
 /** An option that is `undefined` counts as left out. `path` prefixes the names in errors. */
@@ -27,7 +29,8 @@ export function parseOptions<P extends Parsers, Required extends keyof P & strin
   path = "",
 ): Parsed<P, Required> {
   const parsed: Record<string, unknown> = {};
-  for (const [option, value] of Object.entries(typeof input === "object" ? { ...input } : {})) {
+  const given = typeof input === "object" && input !== null ? input : {};
+  for (const [option, value] of Object.entries(given)) {
     if (!Object.hasOwn(parsers, option)) {
       throw new ConfigError(`Unknown option "${path}${option}". Use one of ${Object.keys(parsers).join(", ")}.`);
     }

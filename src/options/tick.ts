@@ -12,15 +12,22 @@ const MAX_TICK = 1e14;
 const ZONED =
   /^(\d{4}-\d\d-\d\d|[\w, ]*[a-z]{3}[\d, ]* \d{4},?)[t ]+(\d+:[\d:.]+) *(z|utc|gmt|(?:gmt)?[+-][\d:]+)( \(.*)?$/;
 
+const DAY_OF_MONTH = /\b\d\d?(?![\d-])/;
+
+/** `Date.parse` would roll 30 February over into March. */
+function isOnCalendar(date: string): boolean {
+  const writtenDay = Number(DAY_OF_MONTH.exec(date)?.[0]);
+  return new Date(`${date} 0:00 z`).getUTCDate() === writtenDay;
+}
+
 function fromText(text: string): number {
-  const [, date = "", time, zone] = ZONED.exec(text) ?? [];
-  const day = Number(/\b\d\d?(?![\d-])/.exec(date));
-  // Date.parse would roll 30 February over into March.
-  return new Date(`${date} 0:00 z`).getUTCDate() === day ? Date.parse(`${date} ${time} ${zone}`) : NaN;
+  const [, date, time, zone] = ZONED.exec(text) ?? [];
+  if (date === undefined || !isOnCalendar(date)) return NaN;
+  return Date.parse(`${date} ${time} ${zone}`);
 }
 
 export function parseTick(value: unknown, option: string): number {
-  const ms = toNumber(value instanceof Date ? value.getTime() : value, fromText);
+  const ms = value instanceof Date ? value.getTime() : toNumber(value, fromText);
   if (ms >= MIN_TICK && ms < MAX_TICK) return Math.floor(ms);
   throw invalid(
     option,
