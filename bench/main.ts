@@ -6,6 +6,7 @@ import { quietEnv } from "../harness/quiet-env.ts";
 import { parseCount } from "../src/options/parse-options.ts";
 import { stamp, writeSection } from "./report.ts";
 import { bundles } from "./sections/bundles.ts";
+import { burst } from "./sections/burst.ts";
 import { cost } from "./sections/cost.ts";
 import { cpu } from "./sections/cpu.ts";
 import { FAULT_TICKS, faults } from "./sections/faults.ts";
@@ -20,6 +21,7 @@ const SECTIONS: Record<string, (options: { ticks: number }) => Promise<string>> 
   scale,
   row: rowSize,
   bundles,
+  burst,
   cost,
   latency,
   locks,

@@ -1,3 +1,5 @@
+import { setImmediate } from "node:timers/promises";
+
 export const FIRST_TICK = Date.parse("2025-01-01T00:00:00Z");
 
 /** Gives a later tick each time. They stay in the past for some tens of millions of calls. */
@@ -24,6 +26,15 @@ export async function repeat(times: number, work: (at: number) => unknown): Prom
 export function cpuMs(): number {
   const { user, system } = process.cpuUsage();
   return (user + system) / 1000;
+}
+
+/** What is live, once everything that is due has run. */
+export async function heapBytes(): Promise<number> {
+  if (!globalThis.gc) throw new Error("Run node with --expose-gc, as npm run bench does.");
+  await setImmediate();
+  globalThis.gc();
+  globalThis.gc();
+  return process.memoryUsage().heapUsed;
 }
 
 /** Takes one sample of each in every round, in a new order, so that the machine's moods fall on all alike. */

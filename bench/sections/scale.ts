@@ -1,6 +1,5 @@
-import { setImmediate } from "node:timers/promises";
 import { createGuard, memoryStore, type Store } from "../../dist/index.js";
-import { cpuMs, expectReport, interleave, median, noWork, repeat, ticker } from "../measure.ts";
+import { cpuMs, expectReport, heapBytes, interleave, median, noWork, repeat, ticker } from "../measure.ts";
 import { against, table } from "../report.ts";
 
 const BATCH = 1000;
@@ -8,14 +7,6 @@ const FULL_HISTORY = 10;
 const FLAT_RATIO = 1.25;
 // Less than any object, so nothing can be kept for each job.
 const FLAT_BYTES_A_JOB = 16;
-
-async function heapBytes(): Promise<number> {
-  if (!globalThis.gc) throw new Error("Run node with --expose-gc, as npm run bench does.");
-  await setImmediate();
-  globalThis.gc();
-  globalThis.gc();
-  return process.memoryUsage().heapUsed;
-}
 
 /** One guard with so many jobs, each with a full history. */
 async function fleet(jobs: number) {

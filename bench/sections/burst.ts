@@ -1,0 +1,142 @@
+import { randomUUID } from "node:crypto";
+import { drizzle } from "drizzle-orm/node-postgres";
+import { Redis } from "ioredis";
+import pg from "pg";
+import { createGuard, type Store } from "../../dist/index.js";
+import { createTableSql, drizzleStore } from "../../dist/stores/drizzle/pg.js";
+import { redisStore } from "../../dist/stores/redis.js";
+import { startPostgres } from "../../harness/servers/postgres.ts";
+import { startRedis } from "../../harness/servers/redis.ts";
+import { rowKey } from "../../src/lease/keys.ts";
+import { DEFAULT_NAMESPACE } from "../../src/lease/options.ts";
+import { cpuMs, FIRST_TICK, heapBytes, median, noWork } from "../measure.ts";
+import { against, type Cell, table } from "../report.ts";
+
+const ROUNDS = 3;
+const GROWTH = 10;
+const MAX_RATIO = 12;
+const READERS = 50;
+
+interface Sample {
+  seconds: number;
+  cpuSeconds: number;
+  heapMb: number;
+  /** Calls that threw, or did anything but run and record it. */
+  errors: number;
+  leasesLeft: number;
+}
+
+async function countLeases(store: Store, name: string, keys: number): Promise<number> {
+  let leases = 0;
+  let nextKey = 0;
+  async function readOn(): Promise<void> {
+    while (nextKey < keys) {
+      const { row } = await store.read(rowKey(DEFAULT_NAMESPACE, "job", name, String(nextKey++)));
+      if (!row) throw new Error(`A key of ${name} has no row.`);
+      if (JSON.parse(row.state).lease) leases++;
+    }
+  }
+  await Promise.all(Array.from({ length: READERS }, readOn));
+  return leases;
+}
+
+/** One tick for so many new keys, all started in one turn of the event loop. */
+async function sample(store: Store, keys: number): Promise<Sample> {
+  const guard = createGuard({ store });
+  const name = randomUUID();
+  let succeeded = 0;
+  let ms = 0;
+  let usedCpuMs = 0;
+  let calls: Promise<void>[] = [];
+
+  async function runKey(key: number): Promise<void> {
+    const outcome = await guard.run({ name, key, tick: FIRST_TICK }, noWork);
+    if (outcome.status === "ran" && outcome.lease === "released") succeeded++;
+  }
+
+  // The forced collection between the two timed steps is no part of the burst.
+  async function timed(step: () => unknown): Promise<void> {
+    const [startedAt, cpuBefore] = [performance.now(), cpuMs()];
+    await step();
+    ms += performance.now() - startedAt;
+    usedCpuMs += cpuMs() - cpuBefore;
+  }
+
+  const heapBefore = await heapBytes();
+  await timed(async () => {
+    calls = Array.from({ length: keys }, (_, key) => runKey(key));
+    await new Promise(setImmediate);
+  });
+  const heapMb = ((await heapBytes()) - heapBefore) / 2 ** 20;
+  await timed(() => Promise.allSettled(calls));
+
+  const leasesLeft = await countLeases(store, name, keys);
+  return { seconds: ms / 1000, cpuSeconds: usedCpuMs / 1000, heapMb, errors: keys - succeeded, leasesLeft };
+}
+
+function summarize(samples: Sample[]): Sample {
+  const all = (figure: keyof Sample): number[] => samples.map((each) => each[figure]);
+  const total = (figure: keyof Sample): number => all(figure).reduce((sum, each) => sum + each);
+  return {
+    seconds: median(all("seconds")),
+    cpuSeconds: median(all("cpuSeconds")),
+    heapMb: median(all("heapMb")),
+    errors: total("errors"),
+    leasesLeft: total("leasesLeft"),
+  };
+}
+
+async function compare(label: string, store: Store, fewKeys: number): Promise<Cell[][]> {
+  // A cold small burst would flatter the ratio.
+  await sample(store, 3 * fewKeys);
+  const small: Sample[] = [];
+  const large: Sample[] = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    small.push(await sample(store, fewKeys));
+    large.push(await sample(store, GROWTH * fewKeys));
+  }
+  const [few, many] = [summarize(small), summarize(large)];
+
+  function row(keys: number, { seconds, cpuSeconds, heapMb, errors, leasesLeft }: Sample): Cell[] {
+    const target = against("no error, no lease", errors + leasesLeft === 0);
+    return [label, keys, seconds.toFixed(2), cpuSeconds.toFixed(2), heapMb.toFixed(1), errors, leasesLeft, target];
+  }
+  const ratios = [many.seconds / few.seconds, many.cpuSeconds / few.cpuSeconds, many.heapMb / few.heapMb];
+  const isLinear = ratios.every((ratio) => ratio <= MAX_RATIO);
+  const growth = ratios.map((ratio) => `× ${ratio.toFixed(1)}`);
+  return [
+    row(fewKeys, few),
+    row(GROWTH * fewKeys, many),
+    [label, `× ${GROWTH}`, ...growth, "", "", against(`× ${MAX_RATIO}`, isLinear)],
+  ];
+}
+
+async function onPostgres(): Promise<Cell[][]> {
+  const server = await startPostgres();
+  const pool = new pg.Pool({ connectionString: server.url, max: 10 });
+  // The server may stop before the pool's last connections have closed.
+  pool.on("error", () => {});
+  try {
+    await pool.query(createTableSql());
+    return await compare("PostgreSQL, a pool of 10", drizzleStore(drizzle({ client: pool })), 1000);
+  } finally {
+    await pool.end();
+    await server.stop();
+  }
+}
+
+async function onRedis(): Promise<Cell[][]> {
+  const server = await startRedis();
+  const redis = new Redis(server.url);
+  try {
+    return await compare("Redis", redisStore(redis), 10_000);
+  } finally {
+    redis.disconnect();
+    await server.stop();
+  }
+}
+
+export async function burst(): Promise<string> {
+  const head = ["Store", "Keys", "Seconds", "CPU seconds", "Heap MB", "Errors", "Leases left", "Target"];
+  return table(head, [...(await onPostgres()), ...(await onRedis())]);
+}
