@@ -68,7 +68,7 @@ async function takeTurns<T>(call: Call, job: Job<T>): Promise<Driven<T>> {
       continue;
     }
 
-    const { outcome, tick } = step;
+    const { outcome, tick }: Performed<T> = step;
     last = step;
     pace.count(step.durationMs);
     if (outcome.status === "continued") await askForNextLeg(invocation, tick);
@@ -76,7 +76,7 @@ async function takeTurns<T>(call: Call, job: Job<T>): Promise<Driven<T>> {
       if (outcome.status === "continued" && tick !== own) warnOfCut(tick, "the job asked to continue later");
       return { outcome, seen };
     }
-    const isRecorded = outcome.status === "ran" && outcome.lease === "released";
+    const isRecorded: boolean = outcome.status === "ran" && outcome.lease === "released";
     if (!isRecorded && !stopping) return { outcome: await leaveRest(tick, "the last run may not be recorded"), seen };
     // The reply to a release is as good as a read.
     fresh = !isRecorded;

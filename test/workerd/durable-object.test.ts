@@ -67,7 +67,12 @@ describe("a watched object", () => {
       ["the release", 2, {}],
     ])("is asked again during %s, and the job runs once", async ([, nth, options]) => {
       await arrange({ reset: { nth, when } });
-      expect(await run({ name, tick, ...options })).toEqual({ status: "ran", lease: "released", attempts: [1] });
+      expect(await run({ name, tick, ...options })).toEqual({
+        status: "ran",
+        tick: new Date(tick).toISOString(),
+        lease: "released",
+        attempts: [1],
+      });
       const seen = await calls("start", "swap");
       expect(seen.lastIndexOf("start")).toBeGreaterThan(seen.indexOf("swap"));
       expect((await calls("swap")).length).toBeGreaterThanOrEqual(options.heartbeat ? 4 : 3);
@@ -114,7 +119,12 @@ describe("a watched object", () => {
 
   test.for(["fails", "hangs"])("runs its job while the index %s, and is listed later", async (index) => {
     await arrange({ index });
-    expect(await run({ name, tick })).toEqual({ status: "ran", lease: "released", attempts: [1] });
+    expect(await run({ name, tick })).toEqual({
+      status: "ran",
+      tick: new Date(tick).toISOString(),
+      lease: "released",
+      attempts: [1],
+    });
     expect(await calls("swap")).toHaveLength(2);
     await soon(() => calls("addToIndex")).not.toEqual([]);
     expect(await run({ name, tick })).toMatchObject({ reason: "duplicate" });
