@@ -1,15 +1,22 @@
+import { playBursts, WEATHERS } from "./bursts/play.ts";
+import { playScheduleChange } from "./catch-up/changes.ts";
 import { playCatchUp } from "./catch-up/play.ts";
+import { eachKeyOnce, loadIsNoOutage, outageIsQuick } from "./checkers/bursts.ts";
 import { checkpointKept } from "./checkers/checkpoint-kept.ts";
+import { besideSteps, fenceOutlastsSteps, standstillIsVisible } from "./checkers/clock-steps.ts";
 import { failureIsReported } from "./checkers/failure-is-reported.ts";
 import { holdsLast } from "./checkers/holds-last.ts";
 import { lastLegSucceeds } from "./checkers/last-leg-succeeds.ts";
 import { legLimit } from "./checkers/leg-limit.ts";
 import { liveness } from "./checkers/liveness.ts";
+import { lossIsVisible } from "./checkers/loss-is-visible.ts";
 import { noFork } from "./checkers/no-fork.ts";
 import { noOverlap } from "./checkers/no-overlap.ts";
 import { noRepeat } from "./checkers/no-repeat.ts";
+import { noStrayLease } from "./checkers/no-stray-lease.ts";
 import { catchesUp, nonePassedOver } from "./checkers/none-passed-over.ts";
 import { nothingLeft } from "./checkers/nothing-left.ts";
+import { onlyScheduled } from "./checkers/only-scheduled.ts";
 import { outageIsNoSkip } from "./checkers/outage-is-no-skip.ts";
 import { ownResult } from "./checkers/own-result.ts";
 import { pauseHolds } from "./checkers/pause-holds.ts";
@@ -25,6 +32,7 @@ import { TRIGGERS } from "./jobs/plan.ts";
 import { DELIVERY_FAULTS, finishJob, startJob } from "./jobs/play.ts";
 import { LOCKS, MAJORITY } from "./locks/workloads.ts";
 import { playOperators } from "./operators/play.ts";
+import { playClocks } from "./replicas/clocks.ts";
 import { playReplicas } from "./replicas/play.ts";
 import { defineWorkload, each, type Workload } from "./workload.ts";
 import { NETWORK_FAULTS } from "./world/network.ts";
@@ -51,6 +59,16 @@ const CHECKPOINT_CHECKERS = {
   "checkpoint-kept": checkpointKept,
   "last-leg-succeeds": lastLegSucceeds,
   "leg-limit": legLimit,
+};
+
+const CATCH_UP_CHECKERS = {
+  "no-overlap": noOverlap,
+  "no-repeat": noRepeat,
+  "signal-first": signalFirst,
+  "nothing-left": nothingLeft,
+  "checkpoint-kept": checkpointKept,
+  "catches-up": catchesUp,
+  "loss-is-visible": lossIsVisible,
 };
 
 const JOB_REACH = [
@@ -118,15 +136,7 @@ export const WORKLOADS: Workload[] = [
   defineWorkload({
     name: "catch-up",
     play: playCatchUp,
-    checkers: {
-      "no-overlap": noOverlap,
-      "no-repeat": noRepeat,
-      "signal-first": signalFirst,
-      "nothing-left": nothingLeft,
-      "checkpoint-kept": checkpointKept,
-      "none-passed-over": nonePassedOver,
-      "catches-up": catchesUp,
-    },
+    checkers: { ...CATCH_UP_CHECKERS, "none-passed-over": nonePassedOver },
     mustReach: [
       ...NETWORK_FAULTS,
       ...PROCESS_FAULTS,
@@ -158,6 +168,48 @@ export const WORKLOADS: Workload[] = [
       ...each("schedule", ["cron", "fixedRate", "fixedDelay"]),
       ...each("skip", ["duplicate", "running", "too-soon"]),
       "stop during a run",
+    ],
+  }),
+  defineWorkload({
+    name: "clocks",
+    play: playClocks,
+    checkers: {
+      "no-overlap": besideSteps(noOverlap),
+      "no-repeat": noRepeat,
+      "holds-last": besideSteps(holdsLast),
+      "stop-is-clean": stopIsClean,
+      "fence-outlasts-steps": fenceOutlastsSteps,
+      "standstill-is-visible": standstillIsVisible,
+    },
+    mustReach: [
+      ...each("schedule", ["fixedRate", "fixedDelay"]),
+      "replica over a minute fast",
+      "store's clock steps forward",
+      "store's clock steps back",
+    ],
+  }),
+  defineWorkload({
+    name: "schedule-changes",
+    play: playScheduleChange,
+    checkers: { ...CATCH_UP_CHECKERS, "only-scheduled": onlyScheduled },
+    mustReach: ["denser schedule", "sparser schedule", "missed tick", "tick caught up", "drop after failures"],
+  }),
+  defineWorkload({
+    name: "bursts",
+    play: playBursts,
+    checkers: {
+      "no-stray-lease": noStrayLease,
+      "load-is-no-outage": loadIsNoOutage,
+      "outage-is-quick": outageIsQuick,
+      "each-key-once": eachKeyOnce,
+    },
+    mustReach: [
+      ...each("weather", WEATHERS),
+      ...each("lease", ["released", "unconfirmed"]),
+      "rejection: StoreError",
+      "blocked event loop",
+      "wait for a connection",
+      "call that outlasts storeTimeout",
     ],
   }),
 ];

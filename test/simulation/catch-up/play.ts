@@ -1,14 +1,34 @@
+import type { JobStatus } from "../../../src/admin/index.ts";
 import { catchUp } from "../../../src/jobs/catch-up.ts";
 import type { JobHistory } from "../jobs/history.ts";
+import type { Stage } from "../jobs/invoke.ts";
 import { cronOf } from "../jobs/plan.ts";
 import { deliver, heal, historyOf, startJob } from "../jobs/play.ts";
+import { lookAtJobs } from "../jobs/status.ts";
 import type { World } from "../world/world.ts";
 
 export interface CatchUpHistory extends JobHistory {
   maxAge: number | undefined;
   /** The tick that comes after the faults have healed. */
   lastTick: number;
+  /** The scheduled ticks that the job must account for, once it has started an earlier one and a later one. */
+  owed: number[];
+  /** Taken when the last tick had run. */
+  status: JobStatus | undefined;
 }
+
+/** Delivers the tick after the faults have healed, until it has run. Each invocation settles at least one earlier tick. */
+export async function workOffBacklog(stage: Stage, tick: number, backlog: number, delayMs: number): Promise<void> {
+  const { clock } = stage.world;
+  for (let left = backlog + 2; left > 0; left--) {
+    deliver(stage, Math.max(delayMs, tick - clock.now()), { trigger: stage.plan.trigger, tick });
+    await clock.drain();
+    if (stage.calls.at(-1)?.run?.tick === tick) return;
+  }
+}
+
+export const ticksBetween = (from: number, until: number, periodMs: number): number[] =>
+  Array.from({ length: Math.ceil((until - from) / periodMs) }, (_, at) => from + at * periodMs);
 
 /** A job with `missedTicks`, on a platform that never sends some of them. */
 export async function playCatchUp(world: World): Promise<CatchUpHistory> {
@@ -27,13 +47,10 @@ export async function playCatchUp(world: World): Promise<CatchUpHistory> {
   // A test event runs all that is due, so the tick after it must be a later one.
   const isTested = stage.calls.some(({ tick }) => tick === testTick);
   const lastTick = firstTick + periodMs * (isTested ? Math.ceil((clock.now() - firstTick) / periodMs) : ticks);
-  // Each invocation settles at least one tick.
-  for (let left = (lastTick - firstTick) / periodMs + 2; left > 0; left--) {
-    deliver(stage, Math.max(delayMs, lastTick - clock.now()), { trigger, tick: lastTick });
-    await clock.drain();
-    if (stage.calls.at(-1)?.run?.tick === lastTick) break;
-  }
+  const owed = ticksBetween(firstTick, lastTick, periodMs);
+  await workOffBacklog(stage, lastTick, owed.length, delayMs);
+  const [status] = await lookAtJobs(world, stage.network);
   const history = historyOf(stage);
   if (history.runs.some(({ tick, call, trail }) => tick !== call.tick && !trail)) world.reached.add("tick caught up");
-  return { ...history, maxAge, lastTick };
+  return { ...history, maxAge, lastTick, owed, status };
 }

@@ -24,7 +24,8 @@ export function* outageIsNoSkip({ calls, plan }: JobHistory): Iterable<string> {
     const isUnguarded = run?.fence === 0;
     const hasFailed = !run && settled?.result instanceof StoreError;
     if (isUnguarded && onStoreError !== "run") yield `${name} ran with no lease.`;
-    if (settled && !traffic.replies && !isUnguarded && !hasFailed) yield `${name} got no reply, and no StoreError.`;
+    if (settled && !traffic.replies.length && !isUnguarded && !hasFailed)
+      yield `${name} got no reply, and no StoreError.`;
     if (settled && !run && !skip && !hasFailed) yield `${name} neither ran, skipped nor gave a StoreError.`;
     if (skip?.message.includes(` ${name} holds`)) yield `${name} skipped because of its own lease.`;
     if (process.freeze) continue;

@@ -1,5 +1,5 @@
 import { isRecorded } from "../jobs/history.ts";
-import type { ReplicaHistory } from "../replicas/play.ts";
+import type { ReplicaHistory } from "../replicas/replica.ts";
 
 /** `stop()` resolves, once every run has ended, and leaves no timer or request behind. */
 export function* stopIsClean({ replicas, runs }: ReplicaHistory): Iterable<string> {

@@ -6,7 +6,7 @@ import type { Network } from "../world/network.ts";
 import { type Process, type ProcessOdds, startProcess } from "../world/process.ts";
 import type { World } from "../world/world.ts";
 import { type Delivery, type Order, type SeenCall, tickName } from "./history.ts";
-import { capMs, cronOf, leaseMs, type Plan, platformLimitMs } from "./plan.ts";
+import { capMs, leaseMs, type Plan, platformLimitMs } from "./plan.ts";
 import { work } from "./work.ts";
 
 export const LISTENER_FAULTS = ["listener that throws", "listener that rejects", "listener that hangs"] as const;
@@ -105,7 +105,10 @@ function callTrigger(
     inBackground ? ctx.waitUntil(job(run)) : job(run),
   );
   return handler(
-    { scheduledTime, cron: moreOptions ? cronOf(plan) : "* * * * *" } as ScheduledController,
+    {
+      scheduledTime,
+      cron: typeof moreOptions?.schedule === "string" ? moreOptions.schedule : "* * * * *",
+    } as ScheduledController,
     {},
     {} as ExecutionContext,
   );

@@ -49,7 +49,7 @@ export function drawPlan({ random, clock }: World): Plan {
   };
 }
 
-export const cronOf = ({ periodMs }: Plan): string => `*/${periodMs / MINUTE} * * * *`;
+export const cronOf = ({ periodMs }: Pick<Plan, "periodMs">): string => `*/${periodMs / MINUTE} * * * *`;
 
 /** When the platform kills an invocation. */
 export const platformLimitMs = (plan: Plan, trigger: Trigger): number =>

@@ -31,11 +31,12 @@ export function deliver(stage: Stage, delayMs: number, delivery: Delivery, fault
   });
 }
 
-function scheduleTicks(stage: Stage, missOdds: number): void {
+/** `dueTimes` count from now. */
+export function scheduleTicks(stage: Stage, dueTimes: number[], missOdds = 0): void {
   const { clock, random } = stage.world;
-  const { trigger, periodMs, ticks, testTick } = stage.plan;
+  const { trigger, periodMs, testTick } = stage.plan;
   const duplicateOdds = random.pick([0.2, 0.4, 0.6]);
-  for (let dueMs = 0; dueMs < ticks * periodMs; dueMs += periodMs) {
+  for (const dueMs of dueTimes) {
     if (dueMs && missOdds && random.chance(missOdds)) {
       stage.world.fault("platform", "missed tick");
       continue;
@@ -57,15 +58,14 @@ function scheduleTicks(stage: Stage, missOdds: number): void {
   }
 }
 
-/** Sets up one scheduled job on one platform, and its faulty phase. Nothing happens until `finishJob`. */
-export function startJob(
-  world: World,
-  {
-    usesCheckpoints,
-    missOdds = 0,
-    maxTicks = Infinity,
-  }: { usesCheckpoints: boolean; missOdds?: number; maxTicks?: number },
-): Stage {
+interface JobSetting {
+  usesCheckpoints: boolean;
+  missOdds?: number;
+  maxTicks?: number;
+}
+
+/** Sets up one job on one platform, with no tick yet. */
+export function createStage(world: World, { usesCheckpoints, maxTicks = Infinity }: JobSetting): Stage {
   const { random } = world;
   const plan = drawPlan(world);
   plan.ticks = Math.min(plan.ticks, maxTicks);
@@ -98,7 +98,18 @@ export function startJob(
       if (random.chance(0.3)) deliver(stage, random.between(0, 500), { trigger, tick }, "duplicate continuation");
     },
   };
-  scheduleTicks(stage, missOdds);
+  return stage;
+}
+
+/** Sets up one scheduled job on one platform, and its faulty phase. Nothing happens until `finishJob`. */
+export function startJob(world: World, setting: JobSetting): Stage {
+  const stage = createStage(world, setting);
+  const { ticks, periodMs } = stage.plan;
+  scheduleTicks(
+    stage,
+    Array.from({ length: ticks }, (_, at) => at * periodMs),
+    setting.missOdds,
+  );
   return stage;
 }
 

@@ -2,7 +2,7 @@ import { HOST, type Host } from "../../../src/lease/host.ts";
 import type { Store, StoreTime } from "../../../src/lease/store.ts";
 import { StoreError } from "../../../src/options/errors.ts";
 import { memoryStoreOn } from "../../../src/stores/memory.ts";
-import type { Process } from "./process.ts";
+import { NO_FAULTS, type Process, startProcess } from "./process.ts";
 import type { World } from "./world.ts";
 
 const MESSAGE_FAULTS = [
@@ -30,7 +30,8 @@ export const NETWORK_FAULTS = [
 /** What passed between one process and the store. It says nothing of what the rows hold. Times are true times. */
 export interface Traffic {
   lastSentAt: number;
-  replies: number;
+  /** When it got each reply. */
+  replies: number[];
   /** When it sent each read. */
   reads: number[];
   faults: Fault[];
@@ -39,9 +40,20 @@ export interface Traffic {
   writes: number[];
 }
 
+export type HostedStore = Store & { [HOST]: Host };
+
 export interface Network {
   /** The store as this process reaches it, carrying the process's clocks and timers. */
-  connect(process: Process): { store: Store; traffic: Traffic };
+  connect(process: Process): { store: HostedStore; traffic: Traffic };
+  /** The store with no delay and no fault, for a look at what an operator would be shown. */
+  direct(): HostedStore;
+}
+
+/** The store's clock steps away from the true time, and later back to it. */
+export interface ClockStep {
+  from: number;
+  until: number;
+  byMs: number;
 }
 
 export interface NetworkSetting {
@@ -52,13 +64,25 @@ export interface NetworkSetting {
   aheadMs?: number;
   /** From then on the store is down, also after the other faults have healed. */
   downFrom?: number;
+  /** No message is lost or delayed, and there is no outage but that of `downFrom`. */
+  isCalm?: boolean;
+  clockStep?: ClockStep | undefined;
 }
 
 /** Each history has weather of its own: its odds of a fault, its outages and the width of its store's clock. */
 export function createNetwork(world: World, setting: NetworkSetting): Network {
-  const { spanMs, leaseMs, name: storeName = "store", aheadMs = 0, downFrom = Infinity } = setting;
+  const { spanMs, leaseMs, name: storeName = "store", aheadMs = 0, downFrom = Infinity, isCalm, clockStep } = setting;
   const { clock, random } = world;
-  const rows = memoryStoreOn(() => clock.now() + aheadMs);
+  let steppedMs = 0;
+  const rows = memoryStoreOn(() => clock.now() + aheadMs + steppedMs);
+  if (clockStep) {
+    const step = (toMs: number): void => {
+      world.fault(storeName, `store's clock steps ${toMs > steppedMs ? "forward" : "back"}`, toMs - steppedMs);
+      steppedMs = toMs;
+    };
+    clock.after(clockStep.from - clock.now(), () => step(clockStep.byMs));
+    clock.after(clockStep.until - clock.now(), () => step(0));
+  }
   if (aheadMs) world.fault(storeName, "store with a wrong clock", aheadMs);
   const downAs = downFrom < Infinity ? random.pick(OUTAGES) : undefined;
   const faultOdds = random.pick([0, 0.03, 0.1, 0.3]);
@@ -80,7 +104,7 @@ export function createNetwork(world: World, setting: NetworkSetting): Network {
 
   function connect(process: Process): ReturnType<Network["connect"]> {
     const { name } = process;
-    const traffic: Traffic = { lastSentAt: 0, replies: 0, reads: [], faults: [], writes: [] };
+    const traffic: Traffic = { lastSentAt: 0, replies: [], reads: [], faults: [], writes: [] };
     const cutAt = random.chance(cutOdds) ? clock.now() + random.between(0, random.pick([50, leaseMs])) : Infinity;
     const cutUntil = cutAt + random.between(0, 3 * leaseMs);
     const written = new Set<string>();
@@ -94,7 +118,7 @@ export function createNetwork(world: World, setting: NetworkSetting): Network {
         world.reached.add("store down for good");
         return downAs;
       }
-      if (world.healed) return undefined;
+      if (world.healed || isCalm) return undefined;
       if (cutAt <= now && now < cutUntil) return "cut link";
       const outage = outages.find(({ from, until }) => from <= now && now < until);
       return outage?.fault ?? (random.chance(faultOdds) ? random.pick(MESSAGE_FAULTS) : undefined);
@@ -114,7 +138,7 @@ export function createNetwork(world: World, setting: NetworkSetting): Network {
       }
       return new Promise((resolve, reject) => {
         const answer = (deliver: () => void): unknown =>
-          clock.after(travelMs(fault === "delayed reply"), () => process.wake(deliver));
+          clock.after(travelMs(fault === "delayed reply"), () => process.receive(deliver));
         const fail = (): unknown => answer(() => reject(new Error("read ECONNRESET")));
         const arrive = async (): Promise<unknown> => {
           if (number < lastArrived) world.fault(name, "reordered requests");
@@ -125,7 +149,7 @@ export function createNetwork(world: World, setting: NetworkSetting): Network {
           return answer(() => {
             if (number < lastAnswered) world.fault(name, "reordered replies");
             lastAnswered = Math.max(lastAnswered, number);
-            traffic.replies++;
+            traffic.replies.push(clock.now());
             world.trace?.(name, `gets the reply to ${label}`);
             resolve({ ...reply, time: widen(reply.time) });
           });
@@ -140,7 +164,7 @@ export function createNetwork(world: World, setting: NetworkSetting): Network {
       });
     }
 
-    const store: Store & { [HOST]: Host } = {
+    const store: HostedStore = {
       [HOST]: process.host,
       read: (key) => send("read", () => rows.read(key)),
       list: (prefix, cursor) => send("list", () => rows.list(prefix, cursor)),
@@ -159,5 +183,5 @@ export function createNetwork(world: World, setting: NetworkSetting): Network {
     return { store, traffic };
   }
 
-  return { connect };
+  return { connect, direct: () => ({ ...rows, [HOST]: startProcess(world, "observer", NO_FAULTS).host }) };
 }

@@ -5,6 +5,7 @@ export const PROCESS_FAULTS = [
   "crash",
   "freeze",
   "freeze that stops the monotonic clock",
+  "blocked event loop",
   "wrong wall clock",
   "wall clock jump",
 ];
@@ -23,6 +24,10 @@ export interface Process extends ProcessRecord {
   host: Host;
   /** Runs the callback as a turn of the process's event loop: later if it is frozen, and never if it is dead. */
   wake(callback: () => void): void;
+  /** As `wake`, for what comes from a socket. After a blocked event loop, Node runs the timers that are due first. */
+  receive(callback: () => void): void;
+  /** Keeps the event loop busy from now on. A process is blocked or frozen once at most. */
+  block(forMs: number): void;
   /** For a job or a listener to take time. `timers` does not count it. */
   sleep(ms: number, signal?: AbortSignal): Promise<void>;
   kill(fault: string): void;
@@ -37,7 +42,11 @@ export interface ProcessOdds {
   wrongClock: number;
   /** Freezes are drawn around this, so that some outlast a lease. */
   leaseMs: number;
+  /** How far the wall clock is ahead from the start, in place of a draw. */
+  skewMs?: number;
 }
+
+export const NO_FAULTS: ProcessOdds = { crash: 0, freeze: 0, wrongClock: 0, leaseMs: 0 };
 
 export const drawOdds = ({ random }: World, leaseMs: number): ProcessOdds => ({
   crash: random.pick([0, 0.1, 0.4]),
@@ -55,14 +64,33 @@ export function startProcess(world: World, name: string, odds: ProcessOdds): Pro
   const freezeTurn = turnOf(odds.freeze);
   const jumpTurn = turnOf(odds.wrongClock);
   const drawSkew = (): number => random.pick([-1, 1]) * random.between(1, random.pick([5000, 600_000, 86_400_000]));
-  let skewMs = turnOf(odds.wrongClock) ? drawSkew() : 0;
+  let skewMs = odds.skewMs ?? (turnOf(odds.wrongClock) ? drawSkew() : 0);
   if (skewMs) world.fault(name, "wrong wall clock", skewMs);
   let origin = clock.now() - random.between(0, 1_000_000);
   let turns = 0;
+  let blockedUntil = -Infinity;
+
+  function block(forMs: number): void {
+    if (self.freeze) return;
+    blockedUntil = clock.now() + forMs;
+    self.freeze = { from: clock.now(), until: blockedUntil, stopsClock: false };
+    world.fault(name, "blocked event loop", forMs);
+  }
+
+  function receive(callback: () => void): void {
+    const blockedMs = blockedUntil - clock.now();
+    if (blockedMs > 0) clock.after(blockedMs, () => clock.after(0, () => wake(callback)));
+    else wake(callback);
+  }
 
   function freeze(): void {
     const forMs = random.between(1, random.pick([1500, odds.leaseMs, 3 * odds.leaseMs]));
-    const stopsClock = random.chance(0.3);
+    const kind = random.pick(["blocks", "pauses", "stops the clock"]);
+    if (kind === "blocks") {
+      block(forMs);
+      return;
+    }
+    const stopsClock = kind === "stops the clock";
     self.freeze = { from: clock.now(), until: clock.now() + forMs, stopsClock };
     if (stopsClock) origin += forMs;
     world.fault(name, stopsClock ? "freeze that stops the monotonic clock" : "freeze", forMs);
@@ -143,6 +171,17 @@ export function startProcess(world: World, name: string, odds: ProcessOdds): Pro
       signal?.addEventListener("abort", end);
     });
 
-  const self: Process = { name, timers: 0, hadWrongClock: skewMs !== 0, finished: false, host, wake, sleep, kill };
+  const self: Process = {
+    name,
+    timers: 0,
+    hadWrongClock: skewMs !== 0,
+    finished: false,
+    host,
+    wake,
+    receive,
+    block,
+    sleep,
+    kill,
+  };
   return self;
 }

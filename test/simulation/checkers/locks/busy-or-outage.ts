@@ -19,7 +19,7 @@ export function* busyIsTrue({ calls, plan }: LockHistory): Iterable<string> {
     const { name, names, calledAt, waitFor, client, settled } = call;
     if (settled?.kind !== "busy") continue;
     if (settled.at < calledAt + waitFor) yield `${name} gave up after ${settled.at - calledAt} of ${waitFor} ms.`;
-    if (client.links.filter(({ replies }) => replies).length < plan.stores / 2)
+    if (client.links.filter(({ replies }) => replies.length > 0).length < plan.stores / 2)
       yield `${name} took an outage for a busy lock.`;
     if (troubledLinks(client, settled.at) > plan.stores / 2) continue;
     const rivals = calls.filter(

@@ -1,0 +1,9 @@
+import type { ChangeHistory } from "../catch-up/changes.ts";
+import { runsByTick, tickName } from "../jobs/history.ts";
+
+/** No tick runs that the schedule of its own time did not have. */
+export function* onlyScheduled(history: ChangeHistory): Iterable<string> {
+  for (const [tick, [run]] of runsByTick(history)) {
+    if (!history.scheduled.includes(tick)) yield `${run?.call.name} ran ${tickName(tick)}, which was never scheduled.`;
+  }
+}
