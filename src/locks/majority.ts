@@ -19,9 +19,11 @@ interface Votes<Vote> {
   won: boolean;
 }
 
+export const majorityOf = (stores: number): number => Math.floor(stores / 2) + 1;
+
 /** An exclusive lock that is held while more than half of the stores say so. */
 export function majoritySeat(host: Host, seats: StoreSeat[]): Seat {
-  const needed = Math.floor(seats.length / 2) + 1;
+  const needed = majorityOf(seats.length);
   // The stores' clocks differ, so their times are moved onto the host's.
   const origin = host.wallNow() - host.now();
   const latestAt = (): number => Math.round(host.now() + origin);

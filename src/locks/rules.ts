@@ -70,7 +70,7 @@ function grant(state: LockState, claim: LockClaim, time: StoreTime): Decision<Lo
 }
 
 /** Whether there is room beside those who hold the lock or come first. */
-const fits = (claim: LockClaim, before: Place[]): boolean =>
+export const fits = (claim: LockClaim, before: Place[]): boolean =>
   isReader(claim) ? before.every(isReader) && before.length < MAX_HOLDERS : before.length < claim.permits;
 
 /** `waits` says that the caller will ask again, so that a place in the queue is of use. */

@@ -19,7 +19,10 @@ export interface Taken {
 const worst = (ends: LockEnd[]): LockEnd =>
   ends.includes("lost") ? "lost" : ends.includes("unconfirmed") ? "unconfirmed" : "released";
 
-/** Takes every name or none. All callers go in the same order, so no two wait for each other. */
+/** All callers go in the same order, so no two wait for each other. */
+export const inLockOrder = (names: string[]): string[] => [...new Set(names)].sort();
+
+/** Takes every name or none. */
 export async function takeAll(settings: LockSettings, names: string[]): Promise<Taken | Busy> {
   settings.signal?.throwIfAborted();
   const host = hostOf(settings.stores[0]);
@@ -46,7 +49,7 @@ export async function takeAll(settings: LockSettings, names: string[]): Promise<
   }
 
   async function takeEach(): Promise<Busy | undefined> {
-    const requests = [...new Set(names)].sort().map((name) => openRequest(settings, name, emit));
+    const requests = inLockOrder(names).map((name) => openRequest(settings, name, emit));
     // Before anything is awaited, so that an upgrade fails at once and the outer call cannot end in between.
     const wanted = requests.filter((request) => !reenter(request, enclosingHold(request)));
     for (const request of wanted) {

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { URL } from "node:url";
 import { Worker } from "node:worker_threads";
-import type { Break } from "./breaks.ts";
 import type { Violation } from "./workload.ts";
 
 /** The work of one thread. Threads that share `next` share out the seeds. */
@@ -14,8 +13,6 @@ export interface Batch {
   bail?: boolean;
   /** Passes over the seeds of the other workloads. */
   workload?: string | undefined;
-  /** Applied to the source as it loads. The batch ends when its checker catches it. */
-  broken?: Break;
 }
 
 export interface Failure extends Violation {

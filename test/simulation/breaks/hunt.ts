@@ -1,0 +1,34 @@
+import { simulate } from "../simulate.ts";
+import { WORKLOADS, workloadOf } from "../workloads.ts";
+import type { Break } from "./break.ts";
+
+const MAX_HISTORIES = 20_000;
+
+export interface Hunt {
+  /** The seed whose history fails the break's checker, and passes it without the break. */
+  seed: number | undefined;
+  played: number;
+}
+
+/** The known seed first. Then the others whose workload has the checker. */
+function* seedsFor(checker: string, known: number | undefined): Iterable<number> {
+  if (!WORKLOADS.some(({ checkers }) => checkers.includes(checker))) throw new Error(`No workload has "${checker}".`);
+  if (known !== undefined) yield known;
+  for (let seed = 1; ; seed++) if (workloadOf(seed).checkers.includes(checker)) yield seed;
+}
+
+/** Plays histories with the break in place until its checker catches it. */
+export async function hunt(broken: Break, known: number | undefined): Promise<Hunt> {
+  const fails = async (seed: number): Promise<boolean> =>
+    (await simulate(seed)).violations.some(({ checker }) => checker === broken.caughtBy);
+
+  let played = 0;
+  for (const seed of seedsFor(broken.caughtBy, known)) {
+    if (played === MAX_HISTORIES) break;
+    played++;
+    const mend = broken.apply();
+    const failsBroken = await fails(seed).finally(mend);
+    if (failsBroken && !(await fails(seed))) return { seed, played };
+  }
+  return { seed: undefined, played };
+}

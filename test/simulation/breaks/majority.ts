@@ -1,0 +1,41 @@
+import * as majority from "../../../src/locks/majority.ts";
+import * as rules from "../../../src/locks/rules.ts";
+import { type Break, replace } from "./break.ts";
+
+export const MAJORITY_BREAKS: Break[] = [
+  {
+    name: "one store of three is a majority",
+    caughtBy: "exclusion",
+    apply: replace(majority, "majorityOf", () => () => 1),
+  },
+  {
+    name: "a majority needs every store",
+    caughtBy: "lock-liveness",
+    apply: replace(majority, "majorityOf", () => (stores) => stores),
+  },
+  {
+    name: "a majority's fence is not written back",
+    caughtBy: "fences-rise",
+    apply: replace(rules, "raiseFence", (raiseFence) => (state, claim, fence) => {
+      const { next, result } = raiseFence(state, claim, fence);
+      return next ? { next: { ...next, fence: state.fence }, result } : { result };
+    }),
+  },
+  {
+    name: "a split vote is not undone",
+    caughtBy: "busy-is-true",
+    apply: replace(majority, "majoritySeat", (majoritySeat) => (host, seats) => {
+      let hasWon = false;
+      const whole = majoritySeat(
+        host,
+        seats.map((seat) => ({ ...seat, isTaken: () => hasWon && seat.isTaken() })),
+      );
+      const take: typeof whole.take = async (...given) => {
+        const taken = await whole.take(...given);
+        hasWon = "lease" in taken.answer;
+        return taken;
+      };
+      return { ...whole, take };
+    }),
+  },
+];
