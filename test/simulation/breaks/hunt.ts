@@ -10,11 +10,15 @@ export interface Hunt {
   played: number;
 }
 
-/** The known seed first. Then the others whose workload has the checker. */
+/** The known seed first. Then the others of its workload, or of any that has the checker if that one has not. */
 function* seedsFor(checker: string, known: number | undefined): Iterable<number> {
-  if (!WORKLOADS.some(({ checkers }) => checkers.includes(checker))) throw new Error(`No workload has "${checker}".`);
-  if (known !== undefined) yield known;
-  for (let seed = 1; ; seed++) if (workloadOf(seed).checkers.includes(checker)) yield seed;
+  let workloads = WORKLOADS.filter(({ checkers }) => checkers.includes(checker));
+  if (workloads.length === 0) throw new Error(`No workload has the checker "${checker}".`);
+  if (known !== undefined && workloads.includes(workloadOf(known))) {
+    yield known;
+    workloads = [workloadOf(known)];
+  }
+  for (let seed = 1; ; seed++) if (workloads.includes(workloadOf(seed))) yield seed;
 }
 
 /** Plays histories with the break in place until its checker catches it. */
