@@ -37,7 +37,8 @@ async function sweep(from: number, histories: number, threads: number): Promise<
   for (const { seed, checker, message } of findings.flatMap(({ failures }) => failures)) {
     console.log(`${checker}: ${message}\n  npm run simulate -- --seed ${seed}`);
   }
-  const speed = `${seconds.toFixed(1)} s on ${threads} threads, ${Math.round(played / seconds)} a second`;
+  const { user, system } = process.cpuUsage();
+  const speed = `${seconds.toFixed(1)} s on ${threads} threads, with ${((user + system) / 1e6).toFixed(1)} s of CPU`;
   console.log(`${played} histories from seed ${from} in ${speed}. ${failed || "None"} failed.`);
   return failed === 0;
 }

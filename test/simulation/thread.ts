@@ -1,7 +1,7 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { simulate } from "./simulate.ts";
 import type { Batch, Failure, Findings } from "./threads.ts";
-import { workloadOf } from "./workloads.ts";
+import { nthSeed } from "./workloads.ts";
 
 const MAX_LISTED = 10;
 
@@ -15,9 +15,8 @@ const listedFor = (name: string): Failure[] => failures.filter(({ checker }) => 
 let played = 0;
 let failedHistories = 0;
 for (let taken = Atomics.add(next, 0, 1); taken < histories; taken = Atomics.add(next, 0, 1)) {
-  if (workload && workloadOf(from + taken).name !== workload) continue;
   played++;
-  const { seed, violations } = await simulate(from + taken);
+  const { seed, violations } = await simulate(nthSeed(from, taken, workload));
   if (violations.length > 0) failedHistories++;
   for (const violation of violations) {
     const listed = listedFor(violation.checker);

@@ -11,7 +11,7 @@ export interface Batch {
   next: Int32Array<SharedArrayBuffer>;
   /** Ends the batch at its first failure. */
   bail?: boolean;
-  /** Passes over the seeds of the other workloads. */
+  /** Plays only the seeds of this workload. */
   workload?: string | undefined;
 }
 

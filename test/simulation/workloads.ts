@@ -215,3 +215,11 @@ export const WORKLOADS: Workload[] = [
 ];
 
 export const workloadOf = (seed: number): Workload => WORKLOADS[seed % WORKLOADS.length] as Workload;
+
+/** Counts on from a seed, over the seeds of one workload if it is named. */
+export function nthSeed(from: number, count: number, workload: string | undefined): number {
+  if (workload === undefined) return from + count;
+  let first = from;
+  while (workloadOf(first).name !== workload) first++;
+  return first + count * WORKLOADS.length;
+}
