@@ -1,4 +1,4 @@
-import { SETTERS } from "./hook.ts";
+import { DECLARED } from "./hook.ts";
 
 /** A fault that is put into the loaded code on purpose. The files themselves are never changed. */
 export interface Break {
@@ -10,7 +10,27 @@ export interface Break {
 }
 
 interface Hooked {
-  [SETTERS]?: Record<string, (replacement: unknown) => void>;
+  [DECLARED]?: Record<string, unknown>;
+}
+
+/** As `replace`, for a function that the module keeps to itself. The compiler cannot see it, so the break states its type. */
+export function replacePrivate<Rule>(
+  module: object,
+  rule: string,
+  replacement: (original: Rule) => Rule,
+): Break["apply"] {
+  return () => {
+    const declared = (module as Hooked)[DECLARED];
+    if (!declared) throw new Error(`The module of "${rule}" is not in src/, or was loaded before the hook.`);
+    const original = declared[rule];
+    if (typeof original !== "function") {
+      throw new Error(`The module declares no function "${rule}". It declares ${Object.keys(declared).join(", ")}.`);
+    }
+    declared[rule] = replacement(original as Rule);
+    return () => {
+      declared[rule] = original;
+    };
+  };
 }
 
 /**
@@ -22,15 +42,5 @@ export function replace<Module extends object, Rule extends keyof Module & strin
   rule: Rule,
   replacement: (original: Module[Rule]) => Module[Rule],
 ): Break["apply"] {
-  return () => {
-    const setters = (module as Hooked)[SETTERS];
-    if (!setters) throw new Error(`The module of "${rule}" is not in src/, or was loaded before the hook.`);
-    const original = module[rule];
-    const set = setters[rule];
-    if (!set || typeof original !== "function") {
-      throw new Error(`The module declares no function "${rule}". It declares ${Object.keys(setters).join(", ")}.`);
-    }
-    set(replacement(original));
-    return () => set(original);
-  };
+  return replacePrivate(module, rule, replacement);
 }

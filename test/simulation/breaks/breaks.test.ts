@@ -3,7 +3,7 @@ import { fileURLToPath, URL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
 import { WORKLOADS } from "../workloads.ts";
 import { replace } from "./break.ts";
-import { SETTERS } from "./hook.ts";
+import { DECLARED } from "./hook.ts";
 import { BREAKS } from "./index.ts";
 
 // Only broken code that spins for ever, or a search for many lost seeds, takes this long.
@@ -35,7 +35,7 @@ test("no two breaks share a name", () => {
 });
 
 test("a break of a rule that is gone says so, and lists what the module has", () => {
-  const module = { fits: () => true, [SETTERS]: { grant() {}, renew() {} } };
+  const module = { fits: () => true, [DECLARED]: { grant() {}, renew() {} } };
   expect(replace(module, "fits", (fits) => fits)).toThrow('no function "fits". It declares grant, renew.');
 });
 

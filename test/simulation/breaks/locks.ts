@@ -1,3 +1,4 @@
+import { hostOf } from "../../../src/lease/host.ts";
 import * as keeper from "../../../src/lease/keeper.ts";
 import * as leaseRules from "../../../src/lease/rules.ts";
 import * as holds from "../../../src/locks/hold.ts";
@@ -135,10 +136,11 @@ export const LOCK_BREAKS: Break[] = [
     caughtBy: "contention-is-no-outage",
     apply: replace(seats, "openSeat", (openSeat) => (...given) => {
       const seat = openSeat(...given);
+      const host = hostOf(given[0].store);
       let startedAt: number | undefined;
       const take: typeof seat.take = (waits, limit, ...rest) => {
-        startedAt ??= limit.startedAt;
-        return seat.take(waits, { ...limit, startedAt }, ...rest);
+        startedAt ??= host.now();
+        return seat.take(waits, { ...limit, silentMs: host.now() - startedAt }, ...rest);
       };
       return { ...seat, take };
     }),

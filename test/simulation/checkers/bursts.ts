@@ -23,7 +23,8 @@ export function* outageIsQuick({ plan, calls }: BurstHistory): Iterable<string> 
     }
     if (settled.error && !(settled.error instanceof StoreError)) yield `${name} got ${settled.error}.`;
     if (plan.weather !== "down" || process.freeze) continue;
-    const silentMs = settled.at - Math.max(endedAt, traffic.replies.findLast((at) => at <= settled.at) ?? endedAt);
+    const answers = [...traffic.replies, ...traffic.refusals].filter((at) => at <= settled.at);
+    const silentMs = settled.at - Math.max(endedAt, ...answers);
     if (silentMs > plan.options.storeTimeout) yield `${name} waited ${silentMs} ms for a store that was down.`;
   }
 }

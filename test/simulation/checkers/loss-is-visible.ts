@@ -6,7 +6,7 @@ export function* lossIsVisible(history: CatchUpHistory): Iterable<string> {
   const { owed, status } = history;
   const byTick = runsByTick(history);
   const [first, last] = [Math.min(...byTick.keys()), Math.max(...byTick.keys())];
-  const lost = (status as { lost?: { from: Date; to: Date }[] } | undefined)?.lost ?? [];
+  const lost = status?.lost ?? [];
   for (const tick of owed.filter((each) => first <= each && each < last)) {
     const returned = byTick.get(tick)?.filter(({ ending }) => ending === "returned") ?? [];
     const isNamed = lost.some(({ from, to }) => from.getTime() <= tick && tick <= to.getTime());

@@ -32,6 +32,8 @@ export interface Traffic {
   lastSentAt: number;
   /** When it got each reply. */
   replies: number[];
+  /** When the store refused each request. That is an answer too, though it tells nothing of a row. */
+  refusals: number[];
   /** When it sent each read. */
   reads: number[];
   faults: Fault[];
@@ -104,7 +106,7 @@ export function createNetwork(world: World, setting: NetworkSetting): Network {
 
   function connect(process: Process): ReturnType<Network["connect"]> {
     const { name } = process;
-    const traffic: Traffic = { lastSentAt: 0, replies: [], reads: [], faults: [], writes: [] };
+    const traffic: Traffic = { lastSentAt: 0, replies: [], refusals: [], reads: [], faults: [], writes: [] };
     const cutAt = random.chance(cutOdds) ? clock.now() + random.between(0, random.pick([50, leaseMs])) : Infinity;
     const cutUntil = cutAt + random.between(0, 3 * leaseMs);
     const written = new Set<string>();
@@ -140,6 +142,10 @@ export function createNetwork(world: World, setting: NetworkSetting): Network {
         const answer = (deliver: () => void): unknown =>
           clock.after(travelMs(fault === "delayed reply"), () => process.receive(deliver));
         const fail = (): unknown => answer(() => reject(new Error("read ECONNRESET")));
+        const refuse = (): void => {
+          traffic.refusals.push(clock.now());
+          reject(new StoreError("No table.", { kind: "refused" }));
+        };
         const arrive = async (): Promise<unknown> => {
           if (number < lastArrived) world.fault(name, "reordered requests");
           lastArrived = Math.max(lastArrived, number);
@@ -155,7 +161,7 @@ export function createNetwork(world: World, setting: NetworkSetting): Network {
           });
         };
 
-        if (fault === "outage that refuses") answer(() => reject(new StoreError("No table.", { kind: "refused" })));
+        if (fault === "outage that refuses") answer(refuse);
         else if (fault === "outage that fails" || fault === "error instead of a request") fail();
         else if (fault !== "lost request" && fault !== "outage that hangs" && fault !== "cut link") {
           clock.after(travelMs(fault === "delayed request"), arrive);
