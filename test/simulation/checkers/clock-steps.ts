@@ -18,7 +18,7 @@ export function* fenceOutlastsSteps({ runs }: ClocksHistory): Iterable<string> {
   }
 }
 
-/** Once the clocks are right again the job runs, or its health says that it does not. */
+/** Once the clocks are right again the job runs within two minutes, or its health says that it does not. */
 export function* standstillIsVisible({ runs, status, clockStep }: ClocksHistory): Iterable<string> {
   if (runs.some((run) => run.call.isHealed && isRecorded(run))) return;
   if (!clockStep) yield "Nothing ran after the faults had healed.";

@@ -1,9 +1,18 @@
+import { StoreError } from "../../../src/index.ts";
 import type { CatchUpHistory } from "../catch-up/play.ts";
-import { isRecorded, runsByTick, tickName } from "../jobs/history.ts";
+import { isRecorded, runsByTick, type SeenCall, tickName } from "../jobs/history.ts";
+import { isLost } from "../jobs/status.ts";
+
+/** A loss is written with the next grant, and warned of when that is answered. If it never is, only the status can tell. */
+function hadUnheardGrant({ run, finished, settled, traffic }: SeenCall, before: number): boolean {
+  if (settled && !(settled.result instanceof StoreError)) return false;
+  const idleFrom = run ? (finished?.at ?? Infinity) : 0;
+  return traffic.writes.some((at) => idleFrom <= at && at <= before);
+}
 
 /** Under catch-up, a tick starts only once each one before it has done its work, or was dropped with a warning. */
 export function* nonePassedOver(history: CatchUpHistory): Iterable<string> {
-  const { calls, plan, maxAge = Infinity } = history;
+  const { calls, plan, status, maxAge = Infinity } = history;
   const byTick = runsByTick(history);
   const [first = Infinity] = byTick.keys();
   const last = Math.max(...byTick.keys());
@@ -11,10 +20,11 @@ export function* nonePassedOver(history: CatchUpHistory): Iterable<string> {
   for (let tick = first; tick < last; tick += plan.periodMs) {
     const own = byTick.get(tick) ?? [];
     const next = history.runs.find((run) => (run.tick ?? 0) > tick && run.tick !== plan.testTick);
-    const by = next?.grantedAt ?? Infinity;
-    if (own.some(({ ending, endedAt = Infinity }) => ending === "returned" && endedAt <= by)) continue;
+    const { grantedAt = Infinity, startedAt = Infinity } = next ?? {};
+    if (own.some(({ ending, endedAt = Infinity }) => ending === "returned" && endedAt <= grantedAt)) continue;
+    if (isLost(status, tick) && calls.some((call) => hadUnheardGrant(call, grantedAt))) continue;
     const isWarnedOf = drops.some(({ at, from, isByAge, current }) =>
-      at > by ? false : isByAge ? from <= tick && tick < current - maxAge : from === tick,
+      at > startedAt ? false : isByAge ? from <= tick && tick < current - maxAge : from === tick,
     );
     if (!isWarnedOf) yield `${next?.call.name} passed over ${tickName(tick)} with no warning.`;
   }

@@ -14,3 +14,6 @@ export async function lookAtJobs(world: World, network: Network, grace?: number)
   await Promise.all([read(), world.clock.drain()]);
   return statuses;
 }
+
+export const isLost = (status: JobStatus | undefined, tick: number): boolean =>
+  status?.lost.some(({ from, to }) => from.getTime() <= tick && tick <= to.getTime()) ?? false;

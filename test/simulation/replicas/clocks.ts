@@ -18,6 +18,8 @@ export interface ClocksHistory extends ReplicaHistory {
 const PERIOD_MS = 5 * SECOND;
 const SPAN_MS = 70 * SECOND;
 const GRACE_MS = 2 * SECOND;
+// Health cannot tell a time that is this little ahead from an early tick or a slow reply, so the job may wait that out.
+const UNNOTICED_STEP_MS = 2 * MINUTE;
 
 function drawFastPlan(world: World): Plan {
   const plan = drawPlan(world);
@@ -54,5 +56,9 @@ export async function playClocks(world: World): Promise<ClocksHistory> {
   clock.after((await heal(fleet)) + PERIOD_MS * 3, () => startReplica(fleet, odds, 2 * PERIOD_MS + GRACE_MS));
   await clock.drain();
   const [status] = await lookAtJobs(world, network, GRACE_MS);
+  if (clockStep && status?.health === "ok" && !fleet.calls.some(({ isHealed, run }) => isHealed && run)) {
+    clock.after(UNNOTICED_STEP_MS, () => startReplica(fleet, odds, 2 * PERIOD_MS));
+    await clock.drain();
+  }
   return { ...historyOf({ ...fleet, orders: [] }), replicas: fleet.replicas, clockStep, status };
 }
