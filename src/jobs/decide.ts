@@ -80,7 +80,7 @@ function isTooSoon(ledger: Ledger, open: OpenTick, time: StoreTime): boolean {
 
 /** For a job that catches up: the oldest tick that has to run ahead of the delivery's own. */
 function oldestOwed(ledger: Ledger, delivery: Delivery, { owes }: Policy, time: StoreTime): OpenTick | undefined {
-  const until = owes && owedUntil(delivery, owes, time);
+  const until = owes && owedUntil(ledger, delivery, owes, time);
   if (!owes || until === undefined) return undefined;
   const isOwed = (open: OpenTick): boolean => {
     if (open.tick === undefined || open.tick > until || isResolved(ledger, open)) return false;

@@ -26,7 +26,8 @@ const EPOCH = 0;
 export function policyOf(invocation: Invocation, delivery: Delivery): Policy {
   const { maxAttempts = DEFAULT_MAX_ATTEMPTS, maxLegs = DEFAULT_MAX_LEGS, lockAtLeastFor, idleAtLeastFor } = invocation;
   const { missedTicks, schedule, schedules = schedule && [schedule] } = invocation;
-  const catchesUp = missedTicks !== undefined && delivery.kind !== "call";
-  const owes = catchesUp ? obligationOf(missedTicks, schedules, deliveredTick(delivery) ?? EPOCH) : undefined;
-  return { maxAttempts, maxLegs, lockAtLeastFor, idleAtLeastFor, schedules, owes };
+  const catchesUp = missedTicks !== undefined;
+  const mayOwe = catchesUp && delivery.kind !== "call";
+  const owes = mayOwe ? obligationOf(missedTicks, schedules, deliveredTick(delivery) ?? EPOCH) : undefined;
+  return { maxAttempts, maxLegs, lockAtLeastFor, idleAtLeastFor, schedules, catchesUp, owes };
 }

@@ -16,6 +16,8 @@ export interface Policy {
   lockAtLeastFor?: number | undefined;
   idleAtLeastFor?: number | undefined;
   schedules?: StoredSchedule[] | undefined;
+  /** The job has `missedTicks`, though this delivery may owe nothing, as a tickless call does. */
+  catchesUp?: boolean | undefined;
   /** Without it, a tick that is not delivered never runs. */
   owes?: Obligation | undefined;
 }

@@ -18,12 +18,12 @@ const isSame = (one: StoredSchedule[], other: StoredSchedule[]): boolean =>
   JSON.stringify(one) === JSON.stringify(other);
 
 /** Gives the same ledger if the schedule is the one that it has. A call that names none changes nothing. */
-export function noteSchedule(ledger: Ledger, { schedules, owes }: Policy, time: StoreTime): Ledger {
+export function noteSchedule(ledger: Ledger, { schedules, catchesUp }: Policy, time: StoreTime): Ledger {
   if (!schedules || isSame(schedules, ledger.schedules)) return ledger;
   if (ledger.schedules.length === 0) return { ...ledger, schedules };
   const replaced = { schedules: ledger.schedules, until: time.earliest };
   const before = ledger.earlierSchedules.filter((each) => !isSame(each.schedules, replaced.schedules));
-  const earlierSchedules = owes ? [...before, replaced].slice(-MAX_EARLIER_SCHEDULES) : [];
+  const earlierSchedules = catchesUp ? [...before, replaced].slice(-MAX_EARLIER_SCHEDULES) : [];
   return { ...ledger, schedules, scheduledSince: time.earliest, earlierSchedules };
 }
 
@@ -41,7 +41,7 @@ export function writeOff(
   time: StoreTime,
 ): { ledger: Ledger; losses: Loss[] } {
   const { owes } = policy;
-  const until = owes && owedUntil(delivery, owes, time);
+  const until = owes && owedUntil(ledger, delivery, owes, time);
   if (!owes || until === undefined || liveLease(ledger, time)) return { ledger, losses: [] };
   const { timetable } = owes;
   const cutoff = tooOldBefore(delivery, owes, time);

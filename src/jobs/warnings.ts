@@ -48,7 +48,7 @@ function offSchedule(answer: Answer, delivery: Delivery, { owes }: Policy): Warn
   if (answer.action !== "run" || delivery.kind !== "tick" || answer.leased.lease.tick !== delivery.tick || !owes) {
     return undefined;
   }
-  const nearest = nearestTick(owes.timetable, delivery.tick);
+  const nearest = nearestTick(answer.seen.ledger, owes, delivery.tick);
   // A platform may stamp a tick up to a minute late.
   if (Math.abs(delivery.tick - nearest) <= MINUTE) return undefined;
   return {

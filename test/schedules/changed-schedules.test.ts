@@ -1,3 +1,4 @@
+import { createGuard } from "tickguard";
 import { catchUp } from "tickguard/catch-up";
 import { executionContext, scheduledController } from "tickguard/testing";
 import { guardScheduled, scheduledJobs } from "tickguard/workers";
@@ -43,6 +44,31 @@ describe("catch-up after a change of schedule", () => {
     await deliver(20, { schedule: "0 * * * *", work: failing });
     await deliver(21, { schedule: "0 * * * *" });
     expect(hours()).toEqual([0, 0, 0, 20, 21]);
+  });
+
+  test("runs none either when a tickless call is the first to bring the new schedule", async () => {
+    const options = { schedule: "0 * * * *", missedTicks: catchUp() };
+    const { deliver, hours, at, time, process } = deployment(options);
+    await deliver(0, { schedule: "0 12 * * *" });
+    await at(19.5);
+    await time.finish(createGuard({ store: process().store }).run({ ...options, name: "job" }, () => {}));
+    await deliver(21);
+    expect(hours()).toEqual([0, 20, 21]);
+  });
+
+  test("does not take a late tick of the old schedule for the failed one before it", async () => {
+    const { deliver, hours, at } = deployment({ missedTicks: catchUp() });
+    await deliver(0, { schedule: "0 * * * *", work: failing });
+    await at(1.5);
+    await deliver(1, { schedule: "0 */2 * * *" });
+    expect(hours()).toEqual([0, 0, 1]);
+  });
+
+  test("does not take the last tick of the old schedule for a missed one after it", async () => {
+    const { deliver, hours } = deployment({ missedTicks: catchUp() });
+    await deliver(3, { schedule: "0 * * * *" });
+    await deliver(8, { schedule: "0 */4 * * *" });
+    expect(hours()).toEqual([3, 4, 8]);
   });
 
   test("counts none of them as lost under maxAge", async () => {
