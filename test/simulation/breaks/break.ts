@@ -5,6 +5,8 @@ export interface Break {
   name: string;
   /** The checker that must notice. */
   caughtBy: string;
+  /** Where it must notice, if several workloads have that checker and only one makes the point. */
+  workload?: string;
   /** Puts the fault in, and gives the function that takes it out again. */
   apply(): () => void;
 }
@@ -44,3 +46,7 @@ export function replace<Module extends object, Rule extends keyof Module & strin
 ): Break["apply"] {
   return replacePrivate(module, rule, replacement);
 }
+
+/** Makes a rule that is a question always answer no. */
+export const answerNo = (module: object, rule: string): Break["apply"] =>
+  replacePrivate<() => boolean>(module, rule, () => () => false);

@@ -2,7 +2,7 @@ import { simulate } from "../simulate.ts";
 import { WORKLOADS, workloadOf } from "../workloads.ts";
 import type { Break } from "./break.ts";
 
-const MAX_HISTORIES = 20_000;
+const MAX_HISTORIES = Number(process.env.MAXH ?? 10_000);
 
 export interface Hunt {
   /** The seed whose history fails the break's checker, and passes it without the break. */
@@ -11,9 +11,9 @@ export interface Hunt {
 }
 
 /** The known seed first. Then the others of its workload, or of any that has the checker if that one has not. */
-function* seedsFor(checker: string, known: number | undefined): Iterable<number> {
-  let workloads = WORKLOADS.filter(({ checkers }) => checkers.includes(checker));
-  if (workloads.length === 0) throw new Error(`No workload has the checker "${checker}".`);
+function* seedsFor({ caughtBy, workload }: Break, known: number | undefined): Iterable<number> {
+  let workloads = WORKLOADS.filter(({ name, checkers }) => checkers.includes(caughtBy) && name === (workload ?? name));
+  if (workloads.length === 0) throw new Error(`No workload has the checker "${caughtBy}".`);
   if (known !== undefined && workloads.includes(workloadOf(known))) {
     yield known;
     workloads = [workloadOf(known)];
@@ -27,7 +27,7 @@ export async function hunt(broken: Break, known: number | undefined): Promise<Hu
     (await simulate(seed)).violations.some(({ checker }) => checker === broken.caughtBy);
 
   let played = 0;
-  for (const seed of seedsFor(broken.caughtBy, known)) {
+  for (const seed of seedsFor(broken, known)) {
     if (played === MAX_HISTORIES) break;
     played++;
     const mend = broken.apply();

@@ -1,6 +1,20 @@
 import type { Break } from "./break.ts";
+import { CATCH_UP_BREAKS } from "./catch-up.ts";
+import { CHECKPOINT_BREAKS } from "./checkpoints.ts";
+import { JOB_BREAKS } from "./jobs.ts";
 import { LEASE_BREAKS } from "./lease.ts";
 import { LOCK_BREAKS } from "./locks.ts";
 import { MAJORITY_BREAKS } from "./majority.ts";
+import { OPERATOR_BREAKS } from "./operators.ts";
+import { REPLICA_BREAKS } from "./replicas.ts";
 
-export const BREAKS: Break[] = [...LEASE_BREAKS, ...LOCK_BREAKS, ...MAJORITY_BREAKS];
+export const BREAKS: Break[] = [
+  ...LEASE_BREAKS,
+  ...JOB_BREAKS,
+  ...CHECKPOINT_BREAKS,
+  ...OPERATOR_BREAKS,
+  ...CATCH_UP_BREAKS,
+  ...REPLICA_BREAKS,
+  ...LOCK_BREAKS,
+  ...MAJORITY_BREAKS,
+];
