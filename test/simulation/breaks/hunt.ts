@@ -2,7 +2,7 @@ import { simulate } from "../simulate.ts";
 import { WORKLOADS, workloadOf } from "../workloads.ts";
 import type { Break } from "./break.ts";
 
-const MAX_HISTORIES = Number(process.env.MAXH ?? 10_000);
+const MAX_HISTORIES = 20_000;
 
 export interface Hunt {
   /** The seed whose history fails the break's checker, and passes it without the break. */

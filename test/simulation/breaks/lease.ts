@@ -19,6 +19,20 @@ const blindToConflicts = (store: Store): Store => ({
   },
 });
 
+function onOwnClock<State>(row: rows.RowHandle<State>): rows.RowHandle<State> {
+  const ownTime = () => ({ earliest: row.host.wallNow(), latest: row.host.wallNow() });
+  return { ...row, update: (rule, ...rest) => row.update((state) => rule(state, ownTime()), ...rest) };
+}
+
+function carelessEmitter<Event>(listeners: events.ListenerOf<Event>[]): events.Emitter<Event> {
+  return {
+    emit(event) {
+      for (const listener of listeners) void (async () => listener(event))();
+    },
+    async flush() {},
+  };
+}
+
 /** Faults in what jobs and locks share, as the workloads of jobs see them. */
 export const LEASE_BREAKS: Break[] = [
   {
@@ -34,11 +48,7 @@ export const LEASE_BREAKS: Break[] = [
   {
     name: "the caller's clock is used",
     caughtBy: "store-clock",
-    apply: replace(rows, "openRow", (openRow) => (options, key, format) => {
-      const row = openRow(options, key, format);
-      const ownTime = () => ({ earliest: row.host.wallNow(), latest: row.host.wallNow() });
-      return { ...row, update: (rule, ...rest) => row.update((state) => rule(state, ownTime()), ...rest) };
-    }),
+    apply: replace(rows, "openRow", (openRow) => (options, key, format) => onOwnClock(openRow(options, key, format))),
   },
   {
     name: "the fence does not rise",
@@ -84,12 +94,7 @@ export const LEASE_BREAKS: Break[] = [
   {
     name: "a listener's error gets out",
     caughtBy: "no-stray-rejection",
-    apply: replace(events, "createEmitter", () => (listeners) => ({
-      emit(event) {
-        for (const listener of listeners) void (async () => listener(event))();
-      },
-      async flush() {},
-    })),
+    apply: replace(events, "createEmitter", () => carelessEmitter),
   },
   {
     name: "a silent request is not resent",
@@ -155,8 +160,7 @@ export const LEASE_BREAKS: Break[] = [
     apply: replace(
       slots,
       "waitForSlot",
-      (waitForSlot) => (host, taken, limit) =>
-        waitForSlot(host, taken, { ...limit, timeoutMs: 10 * limit.timeoutMs }),
+      (waitForSlot) => (host, taken, limit) => waitForSlot(host, taken, { ...limit, timeoutMs: 10 * limit.timeoutMs }),
     ),
   },
 ];

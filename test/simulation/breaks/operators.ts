@@ -62,7 +62,8 @@ export const OPERATOR_BREAKS: Break[] = [
     caughtBy: "no-repeat",
     apply: replace(start, "start", (original) => (ledger, open, ...rest) => {
       const leased = original(ledger, open, ...rest);
-      return { ...leased, open: withOpen(leased, { ...open, ...findOpen(leased, open.tick), isReopened: open.isReopened }).open };
+      const stillReopened = { ...open, ...findOpen(leased, open.tick), isReopened: open.isReopened };
+      return { ...withOpen(leased, stillReopened), lease: leased.lease };
     }),
   },
 ];

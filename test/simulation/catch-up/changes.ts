@@ -68,5 +68,8 @@ export async function playScheduleChange(world: World): Promise<ChangeHistory> {
   const isInBoth = (tick: number): boolean => tick % oldMs === 0 && tick % newMs === 0;
   const hasStarted = (tick: number): boolean => history.runs.some((run) => run.tick === tick);
   const owed = scheduled.filter((tick) => isInBoth(tick) || tick > seenAt || hasStarted(tick));
+  // A job whose first write came from the new code never had another schedule, as far as anyone can know.
+  const firstWrite = Math.min(...stage.calls.flatMap(({ traffic }) => traffic.writes));
+  if (!oldWrites.includes(firstWrite)) scheduled.push(...ticksBetween(firstTick, deployAt, newMs));
   return { ...history, maxAge, lastTick, owed, status, scheduled };
 }
