@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { simulate, type Verdict } from "./simulate.ts";
 import { WORKLOADS } from "./workloads.ts";
 
-const HISTORIES = 2800;
+const HISTORIES = 4000;
 // Real time says only how loaded the machine is. A history that does not end runs out of timers.
 const NO_TIMEOUT = 0;
 
