@@ -11,7 +11,7 @@ type Act = (admin: Admin, order: Order, process: Process) => Promise<unknown>;
 const MAX_ORDERS = 12;
 
 /** An operator is a process like any other, with the same faults. */
-function give({ world, network, odds, orders }: Stage, verb: Order["verb"], act: Act): void {
+function give({ world, plan, network, odds, orders }: Stage, verb: Order["verb"], act: Act): void {
   const name = `admin-${orders.length + 1}`;
   const process = startProcess(world, name, odds);
   const { store, traffic } = network.connect(process);
@@ -25,7 +25,7 @@ function give({ world, network, odds, orders }: Stage, verb: Order["verb"], act:
     if (traffic.writes.length) world.reached.add(`${verb} writes`);
     world.trace?.(name, `${verb} ${answer}`);
   };
-  act(createAdmin({ store }), order, process).then(
+  act(createAdmin({ store, storeTimeout: plan.options.storeTimeout }), order, process).then(
     () => settle("resolves"),
     (error) => settle(error instanceof RefusedError ? `is refused: ${error.reason}` : "rejects"),
   );
@@ -66,7 +66,7 @@ export function playOperators(world: World): Promise<JobHistory> {
   const stage = startJob(world, { usesCheckpoints: random.chance(0.4) });
   const { periodMs, ticks, testTick } = stage.plan;
   const tickMs = (): number => random.between(0, ticks - 1) * periodMs;
-  for (let left = random.between(0, 2); left > 0; left--) {
+  for (let left = random.between(0, 3); left > 0; left--) {
     // Often just as a tick is due, so that the two writes meet.
     const pauseMs = tickMs() + random.between(0, random.pick([2000, periodMs]));
     clock.after(pauseMs, () => toggle(stage, "pause"));
