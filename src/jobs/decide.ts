@@ -22,6 +22,7 @@ export type Decision =
   | { action: "idle" };
 
 export function decide(ledger: Ledger, delivery: Delivery, policy: Policy, time: StoreTime): Decision {
+  // A skip is told of `wanted`, the tick that was asked for. Only `next` uses an attempt or waits for a hold.
   const wanted = oldestOwed(ledger, delivery, policy, time) ?? delivered(ledger, delivery, policy, time);
   if (!wanted) return { action: "idle" };
   // An unfinished tick goes first, so the tick that runs may be older than the one that is wanted.
@@ -61,7 +62,7 @@ function isSuperseded(ledger: Ledger, open: OpenTick): boolean {
 
 function mayRunLate(ledger: Ledger, open: OpenTick): boolean {
   if (open.checkpoint) return true;
-  // Its run would erase the checkpoint of another tick.
+  // A guard's row holds one checkpoint, which this tick's run would erase.
   if (ledger.open.some(({ checkpoint }) => checkpoint)) return false;
   return open.isReopened === true;
 }
@@ -85,6 +86,7 @@ function oldestOwed(ledger: Ledger, delivery: Delivery, { owes }: Policy, time: 
   const isOwed = (open: OpenTick): boolean => {
     if (open.tick === undefined || open.tick > until || isResolved(ledger, open)) return false;
     if (open.isReopened) return !isSuperseded(ledger, open);
+    // The latest tick to start has failed, and is tried again before later ones.
     return open.tick === ledger.watermark?.tick && fateOf(ledger, open.tick) !== "lost";
   };
   const ticks = [...ledger.open.filter(isOwed).map(({ tick }) => tick), firstOwed(ledger, owes, until)];
@@ -96,7 +98,7 @@ function oldestOwed(ledger: Ledger, delivery: Delivery, { owes }: Policy, time: 
 function delivered(ledger: Ledger, delivery: Delivery, policy: Policy, time: StoreTime): OpenTick | undefined {
   switch (delivery.kind) {
     case "tick":
-      // A fast timer would run the tick as a test event, which is forgotten and then runs again.
+      // A tick that is over a minute early leaves the watermark alone, so a fast timer's would run a second time.
       if (delivery.isFromTimer && isAhead(delivery.tick, time)) return undefined;
       return openOrNew(ledger, delivery.tick);
     case "call":
