@@ -2,10 +2,12 @@
 
 import { ask } from "../../src/stores/zookeeper/client.ts";
 import { LOOPBACK } from "../loopback.ts";
+import { findEtcd, startEtcd } from "../servers/etcd.ts";
+import { findMongoDb, startMongoDb } from "../servers/mongodb.ts";
 import { findRedis, startRedis } from "../servers/redis.ts";
 import { findZooKeeper, startZooKeeper } from "../servers/zookeeper.ts";
 import { type Address, type Backend, httpUrl } from "./backend.ts";
-import { bareItem, bareKey, bareNode } from "./bare-rows.ts";
+import { bareDocument, bareEtcdKey, bareItem, bareKey, bareNode } from "./bare-rows.ts";
 import { mySql, postgres, sqlite } from "./sql-backends.ts";
 
 const TABLE = "leases";
@@ -106,4 +108,39 @@ const zooKeeper: Backend = {
   },
 };
 
-export const backends: Backend[] = [dynamoDb, upstash, redis, postgres, mySql, sqlite, zooKeeper];
+export async function mongoClientAt({ port }: Address) {
+  const { MongoClient } = await import("mongodb");
+  return new MongoClient(`mongodb://${LOOPBACK}:${port}/shop?directConnection=true`);
+}
+
+export const mongoDb: Backend = {
+  name: "MongoDB",
+  protocol: "tcp",
+  find: findMongoDb,
+  start: () => startMongoDb(),
+  async connect(address) {
+    const { mongoDbStore } = await import("../../src/stores/mongodb/index.ts");
+    const client = await mongoClientAt(address);
+    const leases = client.db().collection<{ _id: string }>(TABLE);
+    return {
+      store: mongoDbStore(leases),
+      ping: () => client.db().command({ ping: 1 }),
+      bareRow: bareDocument(leases),
+      close: () => client.close(),
+    };
+  },
+};
+
+const etcd: Backend = {
+  name: "etcd",
+  protocol: "http",
+  find: findEtcd,
+  start: () => startEtcd(),
+  async connect(address) {
+    const { etcdStore } = await import("../../src/stores/etcd/index.ts");
+    const bareRow = bareEtcdKey(httpUrl(address));
+    return { store: etcdStore({ url: httpUrl(address) }), ping: bareRow.read, bareRow, close() {} };
+  },
+};
+
+export const backends: Backend[] = [dynamoDb, upstash, redis, postgres, mySql, sqlite, mongoDb, etcd, zooKeeper];

@@ -1,6 +1,7 @@
 // What a read and a conditional write cost with no library at all. The benchmark measures a run against these.
 
 import type { DynamoDBClient } from "@aws-sdk/client-dynamodb";
+import type { Collection } from "mongodb";
 import type { Client } from "node-zookeeper-client";
 import { DEFAULT_TABLE } from "../../src/stores/drizzle/table.ts";
 import { ask } from "../../src/stores/zookeeper/client.ts";
@@ -57,3 +58,28 @@ export const bareNode = (client: Client): BareRow => ({
   read: () => ask((done) => client.getData(`/${KEY}`, done)),
   write: (version, state) => ask((done) => client.setData(`/${KEY}`, Buffer.from(state), version, done)).then(Boolean),
 });
+
+export const bareDocument = (documents: Collection<{ _id: string }>): BareRow => ({
+  create: (state) => documents.updateOne({ _id: KEY }, { $set: { rev: 0, state } }, { upsert: true }),
+  read: () => documents.findOne({ _id: KEY }),
+  async write(version, state) {
+    const result = await documents.updateOne({ _id: KEY, rev: version }, { $set: { rev: version + 1, state } });
+    return result.matchedCount === 1;
+  },
+});
+
+export function bareEtcdKey(url: string): BareRow {
+  const key = btoa(KEY);
+  const post = async (path: string, request: object) =>
+    (await fetch(`${url}/v3/kv/${path}`, { method: "POST", body: JSON.stringify(request) })).json();
+  const pair = (state: string) => ({ key, value: Buffer.from(state).toString("base64") });
+  return {
+    create: (state) => post("put", pair(state)),
+    read: () => post("range", { key }),
+    async write(version, state) {
+      // etcd's versions count up from 1.
+      const compare = [{ key, target: "VERSION", version: version + 1 }];
+      return "succeeded" in Object(await post("txn", { compare, success: [{ request_put: pair(state) }] }));
+    },
+  };
+}

@@ -10,6 +10,8 @@ const STORES = [
   ["postgres://USER@HOST/DATABASE", "?table=NAME if it is not tickguard_leases"],
   ["mysql://USER@HOST/DATABASE", "likewise"],
   ["sqlite:PATH", "likewise; also libsql://HOST"],
+  ["mongodb://USER@HOST/DATABASE", "?collection=NAME if it is not tickguard_leases; also mongodb+srv://"],
+  ["etcd://HOST:2379/PREFIX", "several hosts with commas; etcds:// for TLS"],
   ["zookeeper://HOST:2181/PATH", "several hosts with commas"],
 ];
 

@@ -40,6 +40,7 @@ test.each([
   ["upstash://HOST", "@upstash/redis"],
   ["mysql://HOST/shop", "drizzle-orm mysql2"],
   ["sqlite:jobs.db", "drizzle-orm @libsql/client"],
+  ["mongodb://HOST/shop", "mongodb"],
   ["zookeeper://HOST", "node-zookeeper-client"],
 ])("%s names the package that is missing", async (address, packages) => {
   const result = await tickguard(`status --store ${address.replace("HOST", await silentHost())}`);

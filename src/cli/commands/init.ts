@@ -2,9 +2,9 @@ import { ConfigError } from "../../options/errors.ts";
 import type { Command } from "../command.ts";
 
 export const init: Command = {
-  summary: "Make the store's table, with TTL on DynamoDB.",
+  summary: "Make the store's table, with TTL on DynamoDB and MongoDB.",
   flags: ["enable-ttl"],
-  details: ["It is safe to repeat. Redis, Upstash and ZooKeeper need no table, so it only reads from them."],
+  details: ["It is safe to repeat. Redis, Upstash, etcd and ZooKeeper need no table, so it only reads from them."],
   examples: [
     "tickguard init --store 'dynamodb://tickguard-leases?region=eu-west-1'",
     "tickguard init --store 'postgres://app@localhost/shop?table=job_leases'",

@@ -36,10 +36,15 @@ export function parseAddress(text: string, passwordFromEnv = ""): Address | unde
   };
 }
 
-/** For a client that takes a URL. */
-export function toUrl({ scheme, user, password, host, path, query }: Address): string {
+export function joinAddress({ scheme, user, password, host, path, query }: Address): string {
   const login = user || password ? `${encodeURIComponent(user)}:${encodeURIComponent(password)}@` : "";
-  const url = `${scheme}://${login}${host}${path}${String(query) && `?${query}`}`;
+  return `${scheme}://${login}${host}${path}${String(query) && `?${query}`}`;
+}
+
+/** For a client that takes a URL. */
+export function toUrl(address: Address): string {
+  const { scheme, host } = address;
+  const url = joinAddress(address);
   if (host && URL.canParse(url)) return url;
   throw new ConfigError(`The store's address needs a host, as in ${scheme}://HOST:PORT.`);
 }

@@ -8,6 +8,8 @@ interface Connector {
 }
 
 // Each module imports its client, so it is loaded only when its store is asked for.
+const etcd = () => import("./etcd.ts");
+const mongoDb = () => import("./mongodb.ts").catch(needs("mongodb"));
 const redis = () => import("./redis.ts");
 const postgres = () => import("./postgres.ts").catch(needs("drizzle-orm pg"));
 const sqlite = () => import("./sqlite.ts").catch(needs("drizzle-orm @libsql/client"));
@@ -23,6 +25,10 @@ const CONNECTORS = new Map<string, () => Promise<Connector>>([
   ["sqlite", sqlite],
   ["file", sqlite],
   ["libsql", sqlite],
+  ["mongodb", mongoDb],
+  ["mongodb+srv", mongoDb],
+  ["etcd", etcd],
+  ["etcds", etcd],
   ["zookeeper", () => import("./zookeeper.ts").catch(needs("node-zookeeper-client"))],
 ]);
 

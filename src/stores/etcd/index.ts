@@ -1,0 +1,2 @@
+export type { EtcdStoreOptions } from "./options.ts";
+export { etcdStore } from "./store.ts";

@@ -1,0 +1,28 @@
+/** A collection from the `mongodb` driver, whatever the type of its documents. */
+export interface MongoDbCollection {
+  readonly collectionName: string;
+  aggregate(...args: never): unknown;
+  findOneAndUpdate(...args: never): unknown;
+}
+
+// Prefixed, so that our documents and their TTL index can share a collection with the user's own.
+export const REV_FIELD = "tickguardRev";
+export const STATE_FIELD = "tickguardState";
+export const DELETE_AT_FIELD = "tickguardDeleteAt";
+
+export interface Document {
+  _id: string;
+  [REV_FIELD]?: unknown;
+  [STATE_FIELD]?: unknown;
+}
+
+/** The part of the driver that is used. */
+export interface Collection {
+  collectionName: string;
+  aggregate(pipeline: object[], options: object): { toArray(): Promise<{ found: Document[]; now: Date }[]> };
+  findOneAndUpdate(
+    filter: object,
+    update: object,
+    options: object,
+  ): Promise<{ value: (Document & { now: Date }) | null }>;
+}

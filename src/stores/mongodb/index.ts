@@ -1,0 +1,2 @@
+export type { MongoDbCollection } from "./collection.ts";
+export { mongoDbStore } from "./store.ts";

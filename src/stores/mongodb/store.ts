@@ -1,0 +1,125 @@
+import {
+  exactly,
+  type NextRow,
+  PAGE_SIZE,
+  type Row,
+  SHARED_KEY_PREFIX,
+  type Snapshot,
+  type Store,
+} from "../../lease/store.ts";
+import { ConfigError, foreignRow, StoreError } from "../../options/errors.ts";
+import {
+  type Collection,
+  DELETE_AT_FIELD,
+  type Document,
+  type MongoDbCollection,
+  REV_FIELD,
+  STATE_FIELD,
+} from "./collection.ts";
+import { explain, unfitCollection } from "./explain.ts";
+
+// These override the client's own settings, so that no answer rests on a write that a failover can undo.
+const DURABLE_READ = { readPreference: "primary", readConcern: { level: "majority" } };
+const DURABLE_WRITE = { writeConcern: { w: "majority" } };
+
+const ROW_FIELDS = { [REV_FIELD]: 1, [STATE_FIELD]: 1 };
+
+function toRow(document: Document): Row | undefined {
+  const { [REV_FIELD]: rev, [STATE_FIELD]: state } = document;
+  return typeof rev === "string" && typeof state === "string" ? { rev, state } : undefined;
+}
+
+/** An update that matches the document whatever its revision, so that a conflict gives it back too. */
+function updateFor(rev: string | undefined, next: NextRow): object {
+  const fields = {
+    [REV_FIELD]: next.rev,
+    [STATE_FIELD]: next.state,
+    ...(next.deleteAt !== undefined && { [DELETE_AT_FIELD]: new Date(Math.ceil(next.deleteAt)) }),
+  };
+  if (rev === undefined) return { $setOnInsert: fields };
+  const isCurrent = { $eq: [`$${REV_FIELD}`, { $literal: rev }] };
+  const replacement = { $mergeObjects: [{ _id: "$_id" }, { $literal: fields }] };
+  return [{ $replaceWith: { $cond: [isCurrent, replacement, "$$ROOT"] } }];
+}
+
+/**
+ * Keeps each row in one document. It reads from the primary and writes to a majority, whatever the client's settings.
+ *
+ * @example
+ * import { MongoClient } from "mongodb";
+ * import { mongoDbStore } from "tickguard/mongodb";
+ *
+ * const client = new MongoClient("mongodb://localhost:27017");
+ * const store = mongoDbStore(client.db("shop").collection("tickguard_leases"));
+ */
+export function mongoDbStore(collection: MongoDbCollection): Store {
+  if (typeof collection?.collectionName !== "string" || typeof collection.findOneAndUpdate !== "function") {
+    throw new ConfigError('mongoDbStore needs a collection, such as client.db("shop").collection("tickguard_leases").');
+  }
+  const documents = collection as Collection;
+  const name = collection.collectionName;
+
+  const fail = (error: unknown): never => {
+    throw explain(error, name);
+  };
+
+  function toSnapshot(key: string, document: Document | undefined, now: Date): Snapshot {
+    const time = exactly(now.getTime());
+    if (!document) return { row: undefined, time };
+    if (document._id !== SHARED_KEY_PREFIX + key) {
+      throw unfitCollection(name, "has a collation under which two jobs' names are the same");
+    }
+    const row = toRow(document);
+    if (!row) throw foreignRow(document._id);
+    return { row, time };
+  }
+
+  /** `$facet` gives one result even when nothing is found, and that carries the clock. */
+  async function withClock(stages: object[], options: object): Promise<{ found: Document[]; now: Date }> {
+    const pipeline = [...stages, { $facet: { found: [{ $project: ROW_FIELDS }] } }, { $set: { now: "$$NOW" } }];
+    const [result] = await documents.aggregate(pipeline, options).toArray();
+    if (result) return result;
+    // A sharded cluster runs no pipeline on a database that does not exist.
+    throw new StoreError(
+      `The database of "${name}" does not exist. Create the collection, or run npx tickguard init.`,
+      {
+        kind: "refused",
+      },
+    );
+  }
+
+  async function read(key: string): Promise<Snapshot> {
+    const { found, now } = await withClock([{ $match: { _id: SHARED_KEY_PREFIX + key } }], DURABLE_READ);
+    return toSnapshot(key, found[0], now);
+  }
+
+  async function swap(key: string, rev: string | undefined, next: NextRow): Promise<Snapshot> {
+    const { value } = await documents.findOneAndUpdate({ _id: SHARED_KEY_PREFIX + key }, updateFor(rev, next), {
+      ...DURABLE_WRITE,
+      upsert: rev === undefined,
+      returnDocument: "after",
+      projection: { ...ROW_FIELDS, now: "$$NOW" },
+      includeResultMetadata: true,
+    });
+    return value ? toSnapshot(key, value, value.now) : read(key);
+  }
+
+  async function list(prefix: string, cursor = ""): ReturnType<Store["list"]> {
+    const start = SHARED_KEY_PREFIX + prefix;
+    // Keys are ASCII, and none holds its last character.
+    const _id = { $gte: start, $gt: cursor, $lt: `${start}\x7f` };
+    const stages = [{ $match: { _id } }, { $sort: { _id: 1 } }, { $limit: PAGE_SIZE }];
+    const { found, now } = await withClock(stages, { ...DURABLE_READ, collation: { locale: "simple" } });
+    const rows = found.flatMap((document) => {
+      const row = toRow(document);
+      return row ? { key: document._id.slice(SHARED_KEY_PREFIX.length), ...row } : [];
+    });
+    return { rows, cursor: found[PAGE_SIZE - 1]?._id, time: exactly(now.getTime()) };
+  }
+
+  return {
+    read: (key) => read(key).catch(fail),
+    swap: (key, rev, next) => swap(key, rev, next).catch(fail),
+    list: (prefix, cursor) => list(prefix, cursor).catch(fail),
+  };
+}
