@@ -15,7 +15,9 @@ export interface RedisCommands {
 
 // Scripts are sent whole, because a restart empties the script cache and a miss costs a round trip.
 // TIME comes last, since some servers refuse a write after it.
-const REPLY = `local time = redis.call('TIME')
+// Servers that refuse TIME itself each have their own words for it, so the script says so in ours.
+const REPLY = `local time = redis.pcall('TIME')
+if time.err then return 'no time ' .. time.err end
 return 'at ' .. time[1] .. ' ' .. time[2] .. (row and ' ' .. row or '')`;
 
 // A script too: it runs on the primary, where a plain GET may be served by a replica.
@@ -45,15 +47,24 @@ export function redisRows(redis: RedisCommands): Store {
       throw new StoreError(message, { kind: "refused", cause });
     };
     if (/WRONGTYPE/.test(said)) throw foreignRow(SHARED_KEY_PREFIX + key);
-    if (/WRONGPASS|NOAUTH|NOPERM|unauthorized|invalid header/i.test(said))
+    if (/WRONGPASS|NOAUTH|NOPERM|ACL failure|user executing the script|unauthorized|invalid header/i.test(said))
       refuse(`Redis refused the credentials. ${redis.credentialsHint}`);
     if (/\bOOM\b|limit exceeded|quota exceeded/.test(said))
       refuse("Redis is out of memory or over its plan's limit. Free some, or raise the limit.");
+    if (/unknown (redis )?command|not allowed from script/i.test(said))
+      refuse("This Redis lacks a command that the store needs. It must have EVAL, GET, SET, TIME, SCAN and MGET.");
     throw cause;
   }
 
   async function run(script: string, key: string, args: string[]): Promise<Snapshot> {
     const reply = await redis.eval(script, SHARED_KEY_PREFIX + key, args).catch((error) => explain(error, key));
+    const [, refusal] = /^no time (.*)/.exec(String(reply)) ?? [];
+    if (refusal !== undefined) {
+      throw new StoreError(
+        "This Redis refuses TIME in scripts, which is the store's clock. Allow the user +time, or use another server or store.",
+        { kind: "refused", cause: refusal },
+      );
+    }
     const [, seconds, micros, value] = /^at (\d+) (\d+)(?: (.*))?$/s.exec(String(reply)) ?? [];
     // An aborted client resolves to null, which must not pass for "no row".
     if (seconds === undefined)

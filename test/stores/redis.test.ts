@@ -77,6 +77,29 @@ describe.skipIf(!(await findRedis()))("Redis", () => {
     });
   });
 
+  test.for([
+    ["time", /refuses TIME in scripts/, /Unknown Redis command/i],
+    ["set", /lacks a command/, /Unknown Redis command/i],
+    ["eval", /lacks a command/, /unknown command/],
+  ])("a server without %s is refused, with the cause", async ([command, advice, cause]) => {
+    const lacking = await startRedis(["--rename-command", command, ""]);
+    onTestFinished(lacking.stop);
+    expect(await failureOf(open(lacking.url).store)).toMatchObject({
+      kind: "refused",
+      message: expect.stringMatching(advice),
+      cause: { message: expect.stringMatching(cause) },
+    });
+  });
+
+  test.for([
+    ["time", /refuses TIME in scripts/],
+    ["set", /may run EVAL, GET, SET/],
+  ])("a user whose scripts may not run %s is refused", async ([command, advice]) => {
+    await open(server.url).client.acl("SETUSER", command, "on", ">hunter2", "~*", "+@all", `-${command}`);
+    const error = await failureOf(open(server.url.replace("//", `//${command}:hunter2@`)).store);
+    expect(error).toMatchObject({ kind: "refused", message: expect.stringMatching(advice) });
+  });
+
   test("a client that gives buffers works too", async () => {
     const { client } = open(server.url, {}, drivers.redis);
     const store = redisStore(client.withTypeMapping({ [RESP_TYPES.BLOB_STRING]: Buffer }));
