@@ -3,6 +3,7 @@ import { dynamoDbStore } from "tickguard/dynamodb";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
 import { DUMMY_CREDENTIALS, startDynamoDb } from "../../harness/servers/dynamodb.ts";
+import { sharedTableDefinition } from "../stores/shared-table.ts";
 import { ALL_PASSED, keysIn, operates, resultsOf, terminal } from "./terminal.ts";
 
 vi.stubEnv("AWS_PROFILE", undefined);
@@ -61,6 +62,22 @@ test("init finishes after a failure halfway, and names the keys of a table that 
   expect((await cli("init")).out).toContain("Turned TTL on");
   const other = `dynamodb://${table}?region=eu-west-1&endpoint=${proxy.url}&partitionKey=PK`;
   expect((await cli(`init --store ${other}`)).err).toContain("Put partitionKey=pk in the address");
+});
+
+test("every command names the keys of a table that has others, even while it is empty", async () => {
+  const { cli, state, table } = await account();
+  await server.createTable({ ...sharedTableDefinition, TableName: table });
+  for (const line of ["status", "status billing", "locks", "pause billing --new", "doctor"]) {
+    const { code, out, err } = await cli(line);
+    expect(code).not.toBe(0);
+    expect(out + err).toContain("other keys than partitionKey=pk. Put partitionKey=PK&sortKey=SK in the address");
+  }
+
+  // Without the right to describe the table, its items show the mismatch.
+  state.answers = { DescribeTable: DENIED };
+  const store = dynamoDbStore(server.client(), { table, partitionKey: "PK", sortKey: "SK" });
+  await store.swap("default/job/billing", undefined, { rev: "r", state: "{}" });
+  expect(await cli("status")).toMatchObject({ code: 1, err: expect.stringMatching(/partitionKey and sortKey/) });
 });
 
 test("init turns TTL on for a table with the user's items only when told to, and never moves it", async () => {

@@ -4,7 +4,7 @@ import { ConfigError, createGuard } from "tickguard";
 import { dynamoDbStore, timeToLiveDefinition } from "tickguard/dynamodb";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
-import { type DynamoDbServer, startDynamoDb } from "../../harness/servers/dynamodb.ts";
+import { DUMMY_CREDENTIALS, type DynamoDbServer, startDynamoDb } from "../../harness/servers/dynamodb.ts";
 import { SHARED_TABLE, sharedTableDefinition } from "./shared-table.ts";
 
 let server: DynamoDbServer;
@@ -151,6 +151,22 @@ test.for([
 test("credentials that are empty get an error that says what to mend", async () => {
   const { store } = await behindProxy({}, { credentials: { accessKeyId: undefined, secretAccessKey: undefined } });
   expect(await failureOf(store)).toMatchObject({ kind: "refused", message: expect.stringContaining("credentials") });
+});
+
+// The SDK's default chain gives the first message whatever went wrong in its links.
+test.for([
+  [1, "Could not load credentials from any providers", { lease: "released" }],
+  [4, "TimeoutError from instance metadata service", { lease: "released" }],
+  [Infinity, "Could not load credentials from any providers", { kind: "refused" }],
+])("credentials that fail %d times with '%s' give %o", async ([failures, message, result]) => {
+  let failuresLeft = failures;
+  async function credentials() {
+    if (failuresLeft-- > 0) throw Object.assign(new Error(message), { name: "CredentialsProviderError" });
+    return { ...DUMMY_CREDENTIALS };
+  }
+  const store = dynamoDbStore(server.client({ credentials }), { table: "leases" });
+  const run = createGuard({ store, storeTimeout: "30s" }).run({ name: crypto.randomUUID() }, () => {});
+  expect(await run.catch((error) => error)).toMatchObject(result);
 });
 
 test("throttling is retried", async () => {

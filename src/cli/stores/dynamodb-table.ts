@@ -9,7 +9,8 @@ import {
   type TableDescription,
   UpdateTimeToLiveCommand,
 } from "@aws-sdk/client-dynamodb";
-import { SHARED_KEY_PREFIX } from "../../lease/store.ts";
+import { SHARED_KEY_PREFIX, type Store } from "../../lease/store.ts";
+import { StoreError } from "../../options/errors.ts";
 import { explain } from "../../stores/dynamodb/explain.ts";
 import { tableDefinition } from "../../stores/dynamodb/table.ts";
 import { CommandError, messageOf, within } from "../errors.ts";
@@ -59,6 +60,33 @@ const keysText = (keys: KeySchemaElement[] = []): string =>
     .map(({ AttributeName, KeyType }) => `${KeyType === "HASH" ? "partition" : "sort"}Key=${AttributeName}`)
     .join("&");
 
+/** Says how the table's keys differ from the address's, if they do. */
+function mismatch(table: Table, { KeySchema }: TableDescription): string | undefined {
+  const [actual, given] = [keysText(KeySchema), keysText(keysOf(table))];
+  if (actual === given) return undefined;
+  return `The table "${table.name}" has other keys than ${given}. Put ${actual} in the address, or use another table.`;
+}
+
+/** Checks the table's keys before the first call, since a listing under the wrong ones would find no job. */
+export function withKeysChecked(table: Table, store: Store): Store {
+  async function check(): Promise<void> {
+    // A job's own role may not describe the table. Any other fault is the store's to report.
+    const description = await describe(table).catch(() => undefined);
+    const message = description && mismatch(table, description);
+    if (message) throw new StoreError(message, { kind: "refused" });
+  }
+  let checking: Promise<void> | undefined;
+  const checked = (): Promise<void> => {
+    checking ??= check();
+    return checking;
+  };
+  return {
+    read: (...args) => checked().then(() => store.read(...args)),
+    swap: (...args) => checked().then(() => store.swap(...args)),
+    list: (...args) => checked().then(() => store.list(...args)),
+  };
+}
+
 async function create(table: Table): Promise<boolean> {
   const KeySchema = keysOf(table);
   const AttributeDefinitions = KeySchema.map(({ AttributeName }) => ({ AttributeName, AttributeType: "S" as const }));
@@ -93,10 +121,8 @@ const otherTtlFix = (current: string): string => `Add ttlAttribute=${current} to
 export async function setUpTable(table: Table, enableTtl: boolean): Promise<string[]> {
   const { client, name, ttlAttribute } = table;
   const isNew = !(await describe(table)) && (await create(table));
-  const keys = keysText((await untilActive(table)).KeySchema);
-  if (keys !== keysText(keysOf(table))) {
-    throw new CommandError(`The table "${name}" has other keys. Put ${keys} in the address, or use another table.`);
-  }
+  const otherKeys = mismatch(table, await untilActive(table));
+  if (otherKeys) throw new CommandError(otherKeys);
   const made = isNew ? `Made the table "${name}".` : `The table "${name}" exists.`;
 
   const current = await ttlAttributeOf(table);

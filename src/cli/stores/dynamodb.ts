@@ -5,7 +5,7 @@ import { PARTITION_KEY, SORT_KEY_VALUE, TTL_ATTRIBUTE } from "../../stores/dynam
 import { dynamoDbStore } from "../../stores/dynamodb/store.ts";
 import { type Address, takeOptions } from "./address.ts";
 import type { Connection, Context } from "./connection.ts";
-import { checkTtl, setUpTable } from "./dynamodb-table.ts";
+import { checkTtl, setUpTable, withKeysChecked } from "./dynamodb-table.ts";
 
 export async function connect(address: Address, { timeoutMs }: Context): Promise<Connection> {
   const options = takeOptions(address, ["region", "endpoint", "partitionKey", "sortKey", "ttlAttribute"]);
@@ -20,7 +20,7 @@ export async function connect(address: Address, { timeoutMs }: Context): Promise
   const client = new DynamoDBClient({ ...(region && { region }), ...(endpoint && { endpoint }) });
   const table = { client, name, partitionKey, sortKey, ttlAttribute, timeoutMs };
   return {
-    store: dynamoDbStore(client, { table: name, partitionKey, sortKey, ttlAttribute }),
+    store: withKeysChecked(table, dynamoDbStore(client, { table: name, partitionKey, sortKey, ttlAttribute })),
     grant: "Allow dynamodb:GetItem and PutItem on the table. Listing takes Scan, and the doctor's clean-up DeleteItem.",
     setUp: ({ enableTtl }) => setUpTable(table, enableTtl),
     checkTtl: () => checkTtl(table),

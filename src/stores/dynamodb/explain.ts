@@ -1,5 +1,15 @@
 import { StoreError } from "../../options/errors.ts";
 
+export const otherKeys = (table: string | undefined, cause?: unknown): StoreError =>
+  new StoreError(
+    `The request does not fit the DynamoDB table "${table}". Check its name, and that partitionKey and sortKey name its string keys.`,
+    { kind: "refused", cause },
+  );
+
+export const foundNoCredentials = (error: unknown): boolean => Object(error).name === "CredentialsProviderError";
+
+const NO_ANSWER = /timed? ?out|ECONN|EAI_AGAIN|socket hang up/i;
+
 /** Turns a fault that no retry can mend into an error that says how to mend it. */
 export function explain(cause: unknown, table: string | undefined): unknown {
   const refused = (message: string): StoreError => new StoreError(message, { kind: "refused", cause });
@@ -14,11 +24,9 @@ export function explain(cause: unknown, table: string | undefined): unknown {
       `Access to "${table}" was denied. Allow dynamodb:GetItem and dynamodb:PutItem on it, and dynamodb:Scan to list jobs.`,
     );
   }
-  if (name === "ValidationException") {
-    return refused(
-      `DynamoDB refused the request to "${table}". Check its name, and that partitionKey and sortKey name its string keys.`,
-    );
-  }
+  if (name === "ValidationException") return otherKeys(table, cause);
+  // Also where it was the source of the credentials that did not answer.
+  if (NO_ANSWER.test(name + message)) return cause;
   if (
     /Credentials|UnrecognizedClient|Signature|ExpiredToken|MissingAuth/.test(name) ||
     /Region is|credential/i.test(message)

@@ -1,25 +1,11 @@
-import {
-  type AttributeValue,
-  type DynamoDBClient,
-  GetItemCommand,
-  type GetItemCommandOutput,
-  PutItemCommand,
-  ScanCommand,
-  type ScanCommandOutput,
-} from "@aws-sdk/client-dynamodb";
-import {
-  type CallOptions,
-  PAGE_SIZE,
-  type Row,
-  SHARED_KEY_PREFIX,
-  type Store,
-  type StoreTime,
-} from "../../lease/store.ts";
-import { ConfigError, foreignRow, StoreError } from "../../options/errors.ts";
+import { type DynamoDBClient, GetItemCommand, PutItemCommand, ScanCommand } from "@aws-sdk/client-dynamodb";
+import { PAGE_SIZE, type Row, SHARED_KEY_PREFIX, type Store } from "../../lease/store.ts";
+import { ConfigError, foreignRow } from "../../options/errors.ts";
 import { label } from "../../options/names.ts";
 import { parseOptions } from "../../options/parse-options.ts";
-import { explain } from "./explain.ts";
+import { otherKeys } from "./explain.ts";
 import { PARTITION_KEY, REV_ATTRIBUTE, SORT_KEY_VALUE, STATE_ATTRIBUTE, TTL_ATTRIBUTE } from "./layout.ts";
+import { type Item, send } from "./send.ts";
 import { parseTable } from "./table.ts";
 
 export interface DynamoDbStoreOptions {
@@ -33,47 +19,12 @@ export interface DynamoDbStoreOptions {
   ttlAttribute?: string | undefined;
 }
 
-type Item = Record<string, AttributeValue>;
-type Command = GetItemCommand | PutItemCommand | ScanCommand;
-type Reply = Pick<GetItemCommandOutput & ScanCommandOutput, "Item" | "Items" | "LastEvaluatedKey"> & {
-  conflict?: true;
-};
-
 const OPTIONS = { table: parseTable, partitionKey: label("PK"), sortKey: label("SK"), ttlAttribute: label("ttl") };
 
 function toRow(item: Item | undefined): Row | undefined {
   const rev = item?.[REV_ATTRIBUTE]?.S;
   const state = item?.[STATE_ATTRIBUTE]?.S;
   return rev && state !== undefined ? { rev, state } : undefined;
-}
-
-/** Expressions have no clock, so the time comes from the reply's `Date` header, which is a second wide. */
-async function send(
-  client: DynamoDBClient,
-  command: Command,
-  { signal }: CallOptions = {},
-): Promise<Reply & { time: StoreTime }> {
-  let date: number | undefined;
-  (command as GetItemCommand).middlewareStack.add(
-    (next) => async (args) => {
-      const result = await next(args);
-      date = Date.parse((result.response as { headers: { date: string } }).headers.date);
-      return result;
-    },
-    { step: "deserialize", priority: "low" },
-  );
-  const reply: Reply = await client
-    .send(command as GetItemCommand, { abortSignal: signal as AbortSignal })
-    .catch((error) => {
-      if (error?.name !== "ConditionalCheckFailedException") throw explain(error, command.input.TableName);
-      return { conflict: true, Item: error.Item };
-    });
-  if (!date) {
-    throw new StoreError("DynamoDB's reply has no Date header, which is its clock. Check any proxy.", {
-      kind: "refused",
-    });
-  }
-  return { ...reply, time: { earliest: date, latest: date + 1000 } };
 }
 
 /**
@@ -144,12 +95,14 @@ export function dynamoDbStore(client: DynamoDBClient, options: DynamoDbStoreOpti
         TableName: table,
         ConsistentRead: true,
         Limit: PAGE_SIZE,
-        FilterExpression: "begins_with(#key, :prefix)",
+        // Every item has the table's partition key, so one without ours shows that we were given the wrong name.
+        FilterExpression: "begins_with(#key, :prefix) OR attribute_not_exists(#key)",
         ExpressionAttributeNames: { "#key": partitionKey },
         ExpressionAttributeValues: { ":prefix": { S: SHARED_KEY_PREFIX + prefix } },
         ExclusiveStartKey: cursor && JSON.parse(cursor),
       });
       const { Items = [], LastEvaluatedKey, time } = await send(client, command, call);
+      if (Items.some((item) => !item[partitionKey])) throw otherKeys(table);
       const rows = Items.flatMap((item) => {
         const row = toRow(item);
         return row ? [{ key: item[partitionKey]?.S?.slice(SHARED_KEY_PREFIX.length) ?? "", ...row }] : [];
