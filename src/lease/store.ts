@@ -52,6 +52,24 @@ export interface Store {
   swap(key: string, rev: string | undefined, next: NextRow, options?: CallOptions): Promise<Snapshot>;
   /** Pages through the rows whose key starts with `prefix`. It may lag behind a new row. */
   list(prefix: string, cursor?: string, options?: CallOptions): Promise<Page>;
+  /**
+   * Swaps `from` for `next` together with the job's own writes, so that both happen or neither. It serves
+   * `run.commit(tx)` and `run.save(value, tx)`. Like `swap`, it wrote if the row that it gives has `next.rev`.
+   *
+   * `transaction` is what the job passed, of one of two kinds:
+   * - **An open transaction.** Swap inside it, on its connection alone, and leave it open. After a conflict,
+   *   give the latest row and not one from the transaction's snapshot, or throw the client's conflict error.
+   * - **A list of writes.** Send them and the swap as one atomic request. After a conflict, none of them has
+   *   happened: give the current row, and the core calls again with the same list.
+   *
+   * Anything else, such as a pool or a connection with no transaction, is refused with `notATransaction`,
+   * and leaves the row as it was. A transaction on another database gives the row that is there, or none if
+   * the table is missing too. It never makes one.
+   *
+   * The core neither times nor resends this call. Throw the client's errors as they are, since they may be
+   * about the job's own writes, and the client may know them as a reason to retry the transaction.
+   */
+  swapIn?(transaction: unknown, key: string, from: Row, next: NextRow): Promise<Snapshot>;
 }
 
 /** How many rows a store aims to put on a page. */
