@@ -79,7 +79,12 @@ export function behavesOverTcp(server, connect, { tripsOfALostSwap = 1 } = {}) {
     const guard = patientGuard(await proxied(() => (--tripsLeft === 0 ? "drop-reply" : undefined)));
     tripsLeft = nth;
     const options = { name: crypto.randomUUID(), tick, maxAttempts: 1 };
-    expect(await guard.run(options, (run) => run.attempt)).toEqual({ status: "ran", value: 1, lease: "released" });
+    expect(await guard.run(options, (run) => run.attempt)).toEqual({
+      status: "ran",
+      tick,
+      value: 1,
+      lease: "released",
+    });
     expect(tripsLeft).toBeLessThan(0);
     expect(await guard.run(options, () => {})).toMatchObject({ reason: "duplicate" });
   });
