@@ -1,13 +1,19 @@
-export type { GuardEvent, Listener } from "./jobs/events.ts";
+export type {
+  EventDetails as GuardEventDetails,
+  EventSource as GuardEventSource,
+  GuardEvent,
+  Listener,
+  Warning as GuardWarning,
+} from "./jobs/events.ts";
 export { createGuard, type Guard } from "./jobs/guard.ts";
 export type { GuardOptions, JobDefaults, JobOptions } from "./jobs/options.ts";
 export type { Continued, Outcome, Ran, Skipped, SkipReason } from "./jobs/outcome.ts";
 export type { Job, Leg, Run } from "./jobs/run.ts";
 export { UnfinishedTickError } from "./jobs/unfinished.ts";
-export type { LeaseEnd } from "./lease/events.ts";
+export type { LeaseEnd, LeaseEvent, ListenerOf } from "./lease/events.ts";
 export type { CallOptions, NextRow, Page, Row, Snapshot, Store, StoreTime } from "./lease/store.ts";
 export type { Duration } from "./options/duration.ts";
 export { ConfigError, LeaseLostError, StoreError, type StoreErrorKind } from "./options/errors.ts";
-export type { CronDialect, CronSchedule, Schedule } from "./options/schedule.ts";
+export type { CronDialect, CronSchedule, Schedule, StoredSchedule } from "./options/schedule.ts";
 export type { Tick } from "./options/tick.ts";
 export { memoryStore } from "./stores/memory.ts";

@@ -1,3 +1,5 @@
+export type { RunResult } from "../jobs/ledger.ts";
+export type { Secret } from "../triggers/http/secret.ts";
 export {
   type Admin,
   type AdminOptions,
@@ -5,6 +7,7 @@ export {
   type ReleaseOptions,
   type ResolveOptions,
   type RetryOptions,
+  type Tenant,
 } from "./admin.ts";
 export { type AdminHandler, type AdminHandlerOptions, adminHandler } from "./handler/admin-handler.ts";
 export type { Health } from "./health/index.ts";

@@ -1,9 +1,14 @@
 import type { RefusalReason } from "../jobs/changes/change.ts";
+import { matchAcrossBuilds } from "../options/across-builds.ts";
 
 export type { RefusalReason };
 
 /** An operator's change does not fit the state that it met, and nothing was written. */
 export class RefusedError extends Error {
+  static {
+    matchAcrossBuilds(RefusedError, "RefusedError");
+  }
+
   override readonly name = "RefusedError";
   readonly code = "TICKGUARD_REFUSED";
   readonly reason: RefusalReason;

@@ -1,7 +1,12 @@
+import { matchAcrossBuilds } from "../options/across-builds.ts";
 import type { Skipped } from "./outcome.ts";
 
 /** A tick that has not succeeded was refused, and the platform must not count that as a success. */
 export class UnfinishedTickError extends Error {
+  static {
+    matchAcrossBuilds(UnfinishedTickError, "UnfinishedTickError");
+  }
+
   override readonly name = "UnfinishedTickError";
   readonly code = "TICKGUARD_UNFINISHED_TICK";
   readonly outcome: Skipped;

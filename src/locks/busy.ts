@@ -1,3 +1,4 @@
+import { matchAcrossBuilds } from "../options/across-builds.ts";
 import { ConfigError } from "../options/errors.ts";
 import type { BusyReason } from "./events.ts";
 import { describeHolder, type LockHolder } from "./operate.ts";
@@ -16,6 +17,10 @@ export interface Busy {
 
 /** The lock was not free within `waitFor`. The store is well, and the function did not run. */
 export class LockTimeoutError extends Error {
+  static {
+    matchAcrossBuilds(LockTimeoutError, "LockTimeoutError");
+  }
+
   override readonly name = "LockTimeoutError";
   readonly code = "TICKGUARD_LOCK_TIMEOUT";
   readonly busy: Busy;

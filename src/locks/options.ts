@@ -36,7 +36,7 @@ export interface LockOptions extends LockDefaults {
   signal?: AbortSignal | undefined;
 }
 
-interface SharedOptions extends LockDefaults {
+type SharedOptions = LockDefaults & {
   /** Keeps environments apart on one store. @default "default" */
   namespace?: string | undefined;
   /** How long the store may stay silent before that is a `StoreError`. @default "5s" */
@@ -47,7 +47,7 @@ interface SharedOptions extends LockDefaults {
   holder?: string | undefined;
   /** Without a listener, a lost lock is reported with `console.warn`. */
   onEvent?: Listener<LockEvent> | Listener<LockEvent>[] | undefined;
-}
+};
 
 /** One store, or three to nine independent ones of which a majority decides. */
 export type LocksOptions = SharedOptions &

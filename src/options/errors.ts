@@ -1,5 +1,11 @@
+import { matchAcrossBuilds } from "./across-builds.ts";
+
 /** An option or an input is wrong, or past a limit. */
 export class ConfigError extends Error {
+  static {
+    matchAcrossBuilds(ConfigError, "ConfigError");
+  }
+
   override readonly name = "ConfigError";
   readonly code = "TICKGUARD_CONFIG";
 }
@@ -13,6 +19,10 @@ export type StoreErrorKind = "unavailable" | "refused" | "unreadable";
 
 /** The store could not say whether the job may run. */
 export class StoreError extends Error {
+  static {
+    matchAcrossBuilds(StoreError, "StoreError");
+  }
+
   override readonly name = "StoreError";
   readonly code = "TICKGUARD_STORE";
   readonly kind: StoreErrorKind;
@@ -25,6 +35,10 @@ export class StoreError extends Error {
 
 /** The lease has ended or is about to. It is the reason on an aborted `run.signal`. */
 export class LeaseLostError extends Error {
+  static {
+    matchAcrossBuilds(LeaseLostError, "LeaseLostError");
+  }
+
   override readonly name = "LeaseLostError";
   readonly code = "TICKGUARD_LEASE_LOST";
 }

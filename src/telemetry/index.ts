@@ -1,2 +1,3 @@
 export { type CloudWatchOptions, cloudWatchMetrics } from "./cloudwatch.ts";
+export type { TelemetryEvent } from "./measures.ts";
 export { type PingOptions, pingMonitor } from "./ping.ts";

@@ -13,6 +13,8 @@ import { invalid } from "../options/errors.ts";
 import { type Parser, parseOptions } from "../options/parse-options.ts";
 import { METRICS, type Measure, measuresOf, type TelemetryEvent } from "./measures.ts";
 
+export type { TelemetryEvent };
+
 export interface OpenTelemetryOptions {
   /** @default the global one */
   tracerProvider?: TracerProvider | undefined;

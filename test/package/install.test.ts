@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
 import { cp, mkdir, mkdtemp, readdir, rm, symlink, writeFile } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { entries } from "../../scripts/entries.ts";
 
 const root = join(import.meta.dirname, "../..");
@@ -35,7 +36,9 @@ async function pack() {
     await cp(join(root, name), join(copy, name), { recursive: true });
   }
   await symlink(join(root, "node_modules"), join(copy, "node_modules"));
-  await run(copy, "npm", "pack");
+  // npm prints the file's name, and the build must add nothing.
+  const { stdout, stderr } = await promisify(execFile)("npm", ["pack", "--silent"], { cwd: copy, env });
+  expect(stdout + stderr).toMatch(/^tickguard-\S+\.tgz\n$/);
   return join(
     copy,
     (await readdir(copy)).findLast((name) => name.endsWith(".tgz")),
@@ -77,17 +80,49 @@ test("the machine's Node runs the CLI through npx", async () => {
   expect(await run(app, "npx", "--offline", "tickguard", "--version")).toBe(version);
 });
 
-test("once the clients are installed too, every entry but the Durable Object loads in the machine's Node", async () => {
+describe("once the clients are installed too", () => {
   // Node looks in each parent's node_modules, so this lends the checkout's clients to a copy of the app.
   const parent = join(folder, "with-clients");
-  await cp(app, join(parent, "app"), { recursive: true });
-  await symlink(join(root, "node_modules"), join(parent, "node_modules"));
+  const copy = join(parent, "app");
   const names = Object.keys(entries).filter((name) => name !== "tickguard/durable-object");
-  const output = await runModule(
-    join(parent, "app"),
-    `for (const name of ${JSON.stringify(names)}) if (Object.keys(await import(name)).length) console.log(name);`,
-  );
-  expect(output.split("\n")).toEqual(names);
+
+  beforeAll(async () => {
+    await cp(app, copy, { recursive: true });
+    await symlink(join(root, "node_modules"), join(parent, "node_modules"));
+  });
+
+  test("every entry but the Durable Object loads in the machine's Node, with the same names by import and require", async () => {
+    const output = await runModule(
+      copy,
+      `import { createRequire } from "node:module";
+      const require = createRequire(process.cwd() + "/");
+      for (const name of ${JSON.stringify(names)}) {
+        const [imported, required] = [await import(name), require(name)].map((each) => Object.keys(each).sort().join());
+        if (imported && imported === required && require.resolve(name).endsWith(".cjs")) console.log(name);
+      }`,
+    );
+    expect(output.split("\n")).toEqual(names);
+  });
+
+  test("TypeScript 5 compiles a Drizzle store and a listener to CommonJS with declarations, and they run", async () => {
+    await writeFile(
+      join(copy, "jobs.cts"),
+      `import { drizzle } from "drizzle-orm/libsql";
+      import { createGuard } from "tickguard";
+      import { drizzleStore } from "tickguard/drizzle/sqlite";
+      import { openTelemetry } from "tickguard/otel";
+      export const listener = openTelemetry();
+      export const guard = createGuard({ store: drizzleStore(drizzle(":memory:")), onEvent: listener });
+      guard.run({ name: "report" }, () => {}).catch((error) => console.log(error.name, error.kind));`,
+    );
+    // That version ignores `exports` under this setting. attw brings it along.
+    const tsc = createRequire(import.meta.resolve("@arethetypeswrong/core")).resolve("typescript/bin/tsc");
+    const compilerOptions = { module: "commonjs", target: "ES2022", declaration: true, skipLibCheck: true, types: [] };
+    await writeFile(join(copy, "tsconfig.json"), JSON.stringify({ compilerOptions, files: ["jobs.cts"] }));
+    expect(await run(copy, process.execPath, tsc)).toBe("");
+    // The query reached SQLite, where no table has been made.
+    expect(await run(copy, "node", "jobs.cjs")).toBe("StoreError refused");
+  });
 });
 
 test.each([

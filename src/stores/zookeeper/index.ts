@@ -1,2 +1,7 @@
-export type { ZooKeeperClient } from "./client.ts";
+export type {
+  Callback as ZooKeeperCallback,
+  Stat as ZooKeeperStat,
+  Transaction as ZooKeeperTransaction,
+  ZooKeeperClient,
+} from "./client.ts";
 export { type ZooKeeperStoreOptions, zooKeeperStore } from "./store.ts";

@@ -1,1 +1,2 @@
 export { guardRequest, type RequestOptions } from "./guard-request.ts";
+export type { Secret } from "./secret.ts";

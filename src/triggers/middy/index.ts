@@ -7,6 +7,8 @@ import { checkLambdaConfig, invokeLambda, LAMBDA_OPTIONS, type LambdaOptions } f
 import { writeLog } from "../log.ts";
 import { type MiddyRequest, watchExits } from "./exits.ts";
 
+export type { MiddyRequest };
+
 export interface MiddlewareOptions<Event = unknown> extends Omit<LambdaOptions<Event>, "missedTicks"> {
   /** The value that you gave Middy, if you changed it. @default 5 */
   timeoutEarlyInMillis?: Duration | undefined;
