@@ -3,7 +3,7 @@
 import type { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import type { Collection } from "mongodb";
 import type { Client } from "node-zookeeper-client";
-import { DEFAULT_TABLE } from "../../src/stores/drizzle/table.ts";
+import { DEFAULT_TABLE } from "../../src/stores/sql/table.ts";
 import { ask } from "../../src/stores/zookeeper/client.ts";
 import type { BareRow } from "./backend.ts";
 

@@ -9,3 +9,6 @@ export const cannotCommit = (problem: string): ConfigError =>
 /** For a store's `swapIn`. `expected` says what its client calls a transaction. */
 export const notATransaction = (expected: string): ConfigError =>
   cannotCommit(`On this store, run.commit and run.save take ${expected}.`);
+
+export const onAnotherDatabase = (): ConfigError =>
+  cannotCommit("The job's lease is not in the database of this transaction, so nothing was recorded.");

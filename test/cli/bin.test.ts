@@ -17,7 +17,7 @@ const app = await mkdtemp(join(tmpdir(), "tickguard-bin-"));
 afterAll(() => rm(app, { recursive: true }));
 const installed = join(app, "node_modules/tickguard");
 for (const name of ["dist", "package.json"]) await cp(join(root, name), join(installed, name), { recursive: true });
-for (const name of [...Object.keys(manifest.dependencies), "redis", "postgres", "drizzle-orm"]) {
+for (const name of [...Object.keys(manifest.dependencies), "redis", "postgres"]) {
   await symlink(join(root, "node_modules", name), join(app, "node_modules", name));
 }
 
@@ -38,8 +38,8 @@ async function silentHost() {
 test.each([
   ["dynamodb://leases?endpoint=http://HOST", "@aws-sdk/client-dynamodb"],
   ["upstash://HOST", "@upstash/redis"],
-  ["mysql://HOST/shop", "drizzle-orm mysql2"],
-  ["sqlite:jobs.db", "drizzle-orm @libsql/client"],
+  ["mysql://HOST/shop", "mysql2"],
+  ["sqlite:jobs.db", "@libsql/client"],
   ["mongodb://HOST/shop", "mongodb"],
   ["zookeeper://HOST", "node-zookeeper-client"],
 ])("%s names the package that is missing", async (address, packages) => {

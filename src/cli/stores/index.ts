@@ -11,8 +11,8 @@ interface Connector {
 const etcd = () => import("./etcd.ts");
 const mongoDb = () => import("./mongodb.ts").catch(needs("mongodb"));
 const redis = () => import("./redis.ts");
-const postgres = () => import("./postgres.ts").catch(needs("drizzle-orm pg"));
-const sqlite = () => import("./sqlite.ts").catch(needs("drizzle-orm @libsql/client"));
+const postgres = () => import("./postgres.ts");
+const sqlite = () => import("./sqlite.ts").catch(needs("@libsql/client"));
 
 const CONNECTORS = new Map<string, () => Promise<Connector>>([
   ["dynamodb", () => import("./dynamodb.ts").catch(needs("@aws-sdk/client-dynamodb"))],
@@ -21,7 +21,7 @@ const CONNECTORS = new Map<string, () => Promise<Connector>>([
   ["rediss", redis],
   ["postgres", postgres],
   ["postgresql", postgres],
-  ["mysql", () => import("./mysql.ts").catch(needs("drizzle-orm mysql2"))],
+  ["mysql", () => import("./mysql.ts").catch(needs("mysql2"))],
   ["sqlite", sqlite],
   ["file", sqlite],
   ["libsql", sqlite],

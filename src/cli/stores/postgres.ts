@@ -1,35 +1,41 @@
-import type { SQL } from "drizzle-orm";
-import { createTableSql, drizzleStore } from "../../stores/drizzle/pg.ts";
+import { createTableSql, type PostgresJsClient, type PostgresQueryable, postgresStore } from "../../stores/postgres.ts";
 import { type Address, toUrl } from "./address.ts";
 import { type Connection, type Context, needs, unlessMissing } from "./connection.ts";
 import { sqlConnection, takeTable } from "./sql.ts";
 
-interface Database {
-  execute(statement: SQL): PromiseLike<unknown>;
-  $client: { end(): unknown };
+interface Driver {
+  client: (PostgresQueryable | PostgresJsClient) & { end(): unknown };
+  execute(text: string, values: string[]): PromiseLike<unknown>;
 }
 
-async function nodePostgres(connectionString: string): Promise<Database> {
+async function nodePostgres(connectionString: string): Promise<Driver> {
   const { Pool } = (await import("pg")).default;
-  const { drizzle } = await import("drizzle-orm/node-postgres");
   // With no listener, an idle connection that breaks would end the process.
-  return drizzle(new Pool({ connectionString }).on("error", () => {}));
+  const client = new Pool({ connectionString }).on("error", () => {});
+  return { client, execute: (text, values) => client.query(text, values) };
 }
 
-async function postgresJs(url: string): Promise<Database> {
+async function postgresJs(url: string): Promise<Driver> {
   const postgres = (await import("postgres")).default;
-  const { drizzle } = await import("drizzle-orm/postgres-js");
   // It would print notices among our output.
-  return drizzle(postgres(url, { onnotice() {} }));
+  const client = postgres(url, { onnotice() {} });
+  return { client, execute: (text, values) => client.unsafe(text, values) };
 }
 
 export async function connect(address: Address, context: Context): Promise<Connection> {
   const table = takeTable(address);
   const url = toUrl(address);
-  const db = (await nodePostgres(url).catch(unlessMissing)) ?? (await postgresJs(url).catch(needs("pg")));
-  const store = drizzleStore(db, { table });
+  const { client, execute } =
+    (await nodePostgres(url).catch(unlessMissing)) ?? (await postgresJs(url).catch(needs("pg")));
   return sqlConnection(
-    { table, store, createTableSql, execute: (sql) => db.execute(sql), close: () => db.$client.end() },
+    {
+      table,
+      store: postgresStore(client, { table }),
+      createTableSql,
+      deleteSql: `delete from "${table}" where id = $1`,
+      execute,
+      close: () => client.end(),
+    },
     context,
   );
 }

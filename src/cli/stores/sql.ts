@@ -1,7 +1,5 @@
-import { type SQL, sql } from "drizzle-orm";
 import type { Store } from "../../lease/store.ts";
-import { driverError } from "../../stores/drizzle/explain.ts";
-import { parseTableName } from "../../stores/drizzle/table.ts";
+import { parseTableName } from "../../stores/sql/table.ts";
 import { CommandError, messageOf, within } from "../errors.ts";
 import { type Address, takeOptions } from "./address.ts";
 import type { Connection, Context } from "./connection.ts";
@@ -10,7 +8,9 @@ interface Database {
   table: string;
   store: Store;
   createTableSql(table: string): string;
-  execute(statement: SQL): PromiseLike<unknown>;
+  /** Deletes the row whose id is its one parameter. */
+  deleteSql: string;
+  execute(text: string, values: string[]): PromiseLike<unknown>;
   close(): unknown;
 }
 
@@ -19,11 +19,10 @@ export const takeTable = (address: Address, othersPass = true): string =>
   parseTableName(takeOptions(address, ["table"], othersPass).table);
 
 export function sqlConnection(
-  { table, store, createTableSql, execute, close }: Database,
+  { table, store, createTableSql, deleteSql, execute, close }: Database,
   { timeoutMs }: Context,
 ): Connection {
-  const run = (statement: SQL): Promise<unknown> =>
-    within(timeoutMs, execute(statement)).catch((error) => Promise.reject(driverError(error)));
+  const run = (text: string, ...values: string[]): Promise<unknown> => within(timeoutMs, execute(text, values));
   const isMissing = (error: unknown): boolean => {
     if (/^The table .* does not exist/.test(Object(error).message)) return true;
     throw error;
@@ -35,14 +34,14 @@ export function sqlConnection(
       // Asked first, since a user who may not create tables is refused even "if not exists".
       if (!(await within(timeoutMs, store.read("")).then(() => false, isMissing)))
         return [`The table "${table}" exists.`];
-      await run(sql.raw(createTableSql(table))).catch((error) => {
+      await run(createTableSql(table)).catch((error) => {
         throw new CommandError(
           `The table "${table}" could not be made (${messageOf(error)}). Run init as a user who may create tables.`,
         );
       });
       return [`Made the table "${table}".`];
     },
-    remove: (key) => run(sql`delete from ${sql.identifier(table)} where id = ${key}`),
+    remove: (key) => run(deleteSql, key),
     close,
   };
 }

@@ -2,9 +2,8 @@ import { existsSync } from "node:fs";
 import { unescape as decode } from "node:querystring";
 import { pathToFileURL } from "node:url";
 import { type Config, createClient } from "@libsql/client";
-import { drizzle } from "drizzle-orm/libsql";
 import { ConfigError } from "../../options/errors.ts";
-import { createTableSql, drizzleStore } from "../../stores/drizzle/sqlite.ts";
+import { createTableSql, sqliteStore } from "../../stores/sqlite.ts";
 import { CommandError } from "../errors.ts";
 import { type Address, toUrl } from "./address.ts";
 import type { Connection, Context } from "./connection.ts";
@@ -27,10 +26,15 @@ function configOf(address: Address, { mayCreate }: Context): Config {
 export async function connect(address: Address, context: Context): Promise<Connection> {
   const table = takeTable(address, address.scheme === "libsql");
   const client = createClient(configOf(address, context));
-  const db = drizzle(client);
-  const store = drizzleStore(db, { table });
   return sqlConnection(
-    { table, store, createTableSql, execute: (sql) => db.run(sql), close: () => client.close() },
+    {
+      table,
+      store: sqliteStore(client, { table }),
+      createTableSql,
+      deleteSql: `delete from "${table}" where id = ?`,
+      execute: (sql, args) => client.execute({ sql, args }),
+      close: () => client.close(),
+    },
     context,
   );
 }

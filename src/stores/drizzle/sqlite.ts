@@ -1,11 +1,13 @@
-import { type SQL, sql } from "drizzle-orm";
-import { BaseSQLiteDatabase, index, integer, type SQLiteTable, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { SQL } from "drizzle-orm";
+import { index, integer, type SQLiteTable, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Store } from "../../lease/store.ts";
-import { libSqlFileWriter } from "./libsql-file.ts";
-import { swapReturning } from "./returning.ts";
-import { checkDatabase, idInRange, type Result, sqlStore } from "./store.ts";
-import { type DrizzleStoreOptions, dueIndex, parseTableName } from "./table.ts";
+import { cannotCommit, notATransaction, onAnotherDatabase } from "../../lease/transactions.ts";
+import { type Execute, hasMethods } from "../sql/client.ts";
+import { libSqlFileWriter, type SqliteClient, storeOnSqlite, withLiterals } from "../sql/sqlite.ts";
+import { dueIndex, parseTableName } from "../sql/table.ts";
+import { type DrizzleStoreOptions, drizzleClient, drizzleTable, primaryOf, toSql } from "./adapter.ts";
 
+export { createTableSql } from "../sql/sqlite.ts";
 export type { DrizzleStoreOptions };
 
 /** The table under a name of your own, for your Drizzle schema. */
@@ -26,11 +28,25 @@ export function leasesTable(name?: string): SQLiteTable {
 /** Export it from your Drizzle schema, and `drizzle-kit generate` writes the migration. */
 export const leases: SQLiteTable = /* @__PURE__ */ leasesTable();
 
-/** One statement that creates the table, unless it exists. It is one line, as D1's `exec` needs. */
-export function createTableSql(name?: string): string {
-  // The constraint serves as the index, which would be a second statement.
-  const columns = "id text PRIMARY KEY NOT NULL, rev text NOT NULL, state text NOT NULL, delete_at integer";
-  return `CREATE TABLE IF NOT EXISTS "${parseTableName(name)}" (${columns}, UNIQUE (delete_at, id));`;
+interface Database {
+  all(query: SQL): unknown;
+  batch?(queries: unknown[]): Promise<unknown[]>;
+  resultKind?: "sync" | "async";
+  $client?: unknown;
+}
+
+function batcherOf(db: Database): SqliteClient["batch"] {
+  if (!db.batch) return undefined;
+  // A batch would run another database's query on this one without a word. A raw query does not say whose it is.
+  const isForeign = (query: unknown): boolean => (Object(query).session?.client ?? db.$client) !== db.$client;
+  return async (ours, theirs) => {
+    if (!theirs.every((query) => hasMethods(query, "getSQL", "then")))
+      throw notATransaction("a list of Drizzle's queries that have not been run");
+    if (theirs.some(isForeign)) throw onAnotherDatabase();
+    // Before Drizzle 1.0, a raw query in a batch for D1 can have no parameters.
+    const replies = await db.batch?.([db.all(toSql(withLiterals(ours))), ...theirs]);
+    return replies?.[0];
+  };
 }
 
 /**
@@ -43,31 +59,17 @@ export function createTableSql(name?: string): string {
  * const store = (env: { DB: D1Database }) => drizzleStore(drizzle(env.DB));
  */
 export function drizzleStore(db: { all(query: SQL): unknown }, options?: DrizzleStoreOptions): Store {
-  checkDatabase(db, BaseSQLiteDatabase, "SQLite, D1 or libSQL");
-  // The Unix epoch is Julian day 2440587.5. unixepoch('subsec') would need SQLite 3.42.
-  const now = sql`round((julianday('now') - 2440587.5) * 86400000)`;
-  const query = async (statement: SQL): Promise<Result[]> => (await db.all(statement)) as Result[];
-  const write = libSqlFileWriter(db) ?? query;
-  return sqlStore(
-    {
-      entry: "sqlite",
-      faults: {
-        "no-table": /no such table/,
-        "wrong-table": /no such column|has no column|ON CONFLICT clause does not match/,
-        credentials: /^UNAUTHORIZED |HTTP status 40[13]/,
-        denied: /SQLITE_AUTH/,
-        "read-only": /SQLITE_READONLY/,
-      },
-      clock: sql`select ${now} as clock`,
-      query,
-      text: String,
-      idStartsWith: (prefix) => idInRange(prefix, String),
-      swap: async (change) => (await write(swapReturning(change, now, String)))[0],
-      // Some drivers refuse to give all rows of a statement that returns none.
-      deleteDue: (table, time, limit) =>
-        write(sql`delete from ${table} where id in (
-        select id from ${table} where delete_at <= ${time} order by delete_at limit ${limit}) returning 1`),
-    },
-    options,
-  );
+  const client = drizzleClient<Database>(db, {
+    entry: "tickguard/drizzle/sqlite",
+    kind: "BaseSQLiteDatabase",
+    expected: "SQLite, D1 or libSQL",
+    executorOf: (on) => async (statement) => on.all(toSql(statement)),
+  });
+  const primary = primaryOf<Database>(db);
+  const within = (transaction: unknown): Execute => {
+    if (primary.resultKind !== "sync") return client.within(transaction);
+    throw cannotCommit(`A transaction of ${client.driver} cannot await. Use drizzle-orm/libsql.`);
+  };
+  const calls = { within, write: libSqlFileWriter(primary.$client), batch: batcherOf(primary) };
+  return storeOnSqlite({ ...client, ...calls }, drizzleTable(options));
 }

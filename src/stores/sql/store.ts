@@ -1,93 +1,85 @@
-// What the SQL stores share. Each call is one statement on any connection, and is raw SQL, which
-// Drizzle neither caches nor sends to a replica.
+// What the SQL stores share. Each call is one statement on any connection.
 
-import { type DrizzleEntityClass, is, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { exactly, type NextRow, PAGE_SIZE, type Row, type Snapshot, type Store } from "../../lease/store.ts";
 import { MINUTE } from "../../options/duration.ts";
-import { ConfigError } from "../../options/errors.ts";
-import { driverError, explain, type Faults, signature } from "./explain.ts";
-import { type DrizzleStoreOptions, tableFrom } from "./table.ts";
+import { type Client, type Result, unknownReply } from "./client.ts";
+import { explain, type Faults, looksLike } from "./explain.ts";
+import { raw, type Statement, sql } from "./statement.ts";
 
-/** Drivers differ in how they give numbers and bytes. Where there is no row, its columns are null. */
-export interface Result {
-  id?: unknown;
-  rev: unknown;
-  state: unknown;
-  clock: unknown;
-  due?: unknown;
-  oldest?: unknown;
-}
-
-export interface Change {
-  table: SQLWrapper;
+export interface Change<Rev = string | undefined> {
   key: string;
-  rev: string | undefined;
+  rev: Rev;
   next: Row & { deleteAt: number | null };
 }
 
 export interface Dialect {
-  entry: "pg" | "mysql" | "sqlite";
+  /** Quoted. */
+  table: Statement;
   faults: Faults;
   /** The errors with which the database turns down a write because of a rival's. */
   clash?: RegExp;
   /** Selects one row, whose `clock` is the database's time in epoch milliseconds. */
-  clock: SQL;
-  query(statement: SQL): Promise<Result[]>;
-  /** Makes text fit to go into a statement. */
-  text(value: string): unknown;
-  idStartsWith(prefix: string): SQL;
+  clock: Statement;
+  query(statement: Statement): Promise<Result[]>;
+  idStartsWith(prefix: string): Statement;
   /** Gives the current row, or nothing if it takes a read to learn it. */
   swap(change: Change): Promise<Result | undefined>;
+  /** The same, in the job's transaction. `from` is the row that `change.rev` names. */
+  swapIn(transaction: unknown, change: Change<string>, from: Row): Promise<Result | undefined>;
   /** Must judge each row as it stands when it is deleted, since it may just have been renewed. */
-  deleteDue(table: SQLWrapper, now: number, limit: number): Promise<unknown>;
+  deleteDue(now: number, limit: Statement): Promise<unknown>;
 }
 
 const SWEEP_SIZE = 100;
 // Waiting lets due rows gather, so that one statement serves many.
 const SWEEP_DELAY_MS = 60 * MINUTE;
 
-export function checkDatabase(db: unknown, type: DrizzleEntityClass<unknown>, expected: string): void {
-  // withReplicas() gives a plain object.
-  const primary: unknown = (db as { $primary?: unknown } | undefined)?.$primary ?? db;
-  if (!is(primary, type)) throw new ConfigError(`This drizzleStore needs what drizzle() gives for ${expected}.`);
-  if ("rollback" in Object(primary))
-    throw new ConfigError("drizzleStore needs the database, not a transaction, in which nobody else sees a lease.");
-}
-
 /** For keys that sort by byte. They are ASCII, and none holds its last character. */
-export const idInRange = (prefix: string, text: Dialect["text"]): SQL =>
-  sql`id >= ${text(prefix)} and id < ${text(`${prefix}\x7f`)}`;
+export const idInRange = (prefix: string): Statement => sql`id >= ${prefix} and id < ${`${prefix}\x7f`}`;
 
-const toRow = ({ rev, state }: Result): Row => ({ rev: String(rev), state: String(state) });
+const toText = (value: unknown): string =>
+  typeof value === "string" ? value : new TextDecoder("utf-8", { ignoreBOM: true }).decode(value as Uint8Array);
+
+const toRow = ({ rev, state }: Result): Row => ({ rev: toText(rev), state: toText(state) });
 
 const toSnapshot = (result: Result): Snapshot => ({
   row: result.rev === null ? undefined : toRow(result),
   time: exactly(Number(result.clock)),
 });
 
-export function sqlStore(dialect: Dialect, options: DrizzleStoreOptions | undefined): Store {
-  const { name, table } = tableFrom(options);
-  const { clock, text } = dialect;
+const toStored = ({ rev, state, deleteAt }: NextRow): Change["next"] => ({
+  rev,
+  state,
+  deleteAt: deleteAt === undefined ? null : Math.ceil(deleteAt),
+});
+
+export function sqlStore(client: Client, tableName: string, dialect: Dialect): Store {
+  const { clock, table } = dialect;
   let isSweepDue = false;
   let noSweepUntil = 0;
 
   const fail = (error: unknown): never => {
-    throw explain(error, name, dialect.entry, dialect.faults);
+    throw explain(error, tableName, client.entry, dialect.faults);
   };
-  // Joined to the clock's row, a query gives the time even when it finds nothing.
-  const withClock = (statement: SQL) => dialect.query(statement).catch(fail) as Promise<[Result, ...Result[]]>;
+
+  /** Joined to the clock's row, a query gives the time even when it finds nothing. */
+  async function withClock(statement: Statement): Promise<[Result, ...Result[]]> {
+    const [first, ...others] = await dialect.query(statement).catch(fail);
+    if (!first) throw unknownReply(client);
+    return [first, ...others];
+  }
 
   async function select(key: string): Promise<Result> {
     const [result] = await withClock(
       sql`select c.clock, t.rev, t.state, t.delete_at as due, (select min(delete_at) from ${table}) as oldest
-        from (${clock}) c left join ${table} t on t.id = ${text(key)}`,
+        from (${clock}) c left join ${table} t on t.id = ${key}`,
     );
     return result;
   }
 
   async function write(change: Change): Promise<Result> {
     const result = await dialect.swap(change).catch(async (error) => {
-      if (!dialect.clash?.test(signature(driverError(error)))) fail(error);
+      if (!looksLike(error, dialect.clash)) fail(error);
       // A lost race is an answer. As an error it would be resent with backoff, until it passed for an outage.
       const current = await select(change.key);
       return toSnapshot(current).row?.rev === change.rev ? fail(error) : current;
@@ -98,7 +90,7 @@ export function sqlStore(dialect: Dialect, options: DrizzleStoreOptions | undefi
   async function sweep(now: number): Promise<void> {
     isSweepDue = false;
     // A failed clean-up must not fail a run, nor cost each run a statement.
-    await dialect.deleteDue(table, now, SWEEP_SIZE).catch(() => {
+    await dialect.deleteDue(now, raw(String(SWEEP_SIZE))).catch(() => {
       noSweepUntil = now + SWEEP_DELAY_MS;
     });
   }
@@ -113,22 +105,26 @@ export function sqlStore(dialect: Dialect, options: DrizzleStoreOptions | undefi
       return toSnapshot(result);
     },
 
-    async swap(key, rev, { deleteAt, ...row }: NextRow) {
-      const next = { ...row, deleteAt: deleteAt === undefined ? null : Math.ceil(deleteAt) };
-      const snapshot = toSnapshot(await write({ table, key, rev, next }));
+    async swap(key, rev, next) {
+      const snapshot = toSnapshot(await write({ key, rev, next: toStored(next) }));
       if (isSweepDue && snapshot.row?.rev === next.rev) await sweep(snapshot.time.earliest);
       return snapshot;
+    },
+
+    async swapIn(transaction, key, from, next) {
+      const result = await dialect.swapIn(transaction, { key, rev: from.rev, next: toStored(next) }, from);
+      return toSnapshot(result ?? (await select(key)));
     },
 
     async list(prefix, cursor = "") {
       const results = await withClock(
         sql`select c.clock, t.id, t.rev, t.state from (${clock}) c left join (
-          select id, rev, state from ${table} where ${dialect.idStartsWith(prefix)} and id > ${text(cursor)}
-          order by id limit ${sql.raw(String(PAGE_SIZE))}
+          select id, rev, state from ${table} where ${dialect.idStartsWith(prefix)} and id > ${cursor}
+          order by id limit ${raw(String(PAGE_SIZE))}
         ) t on 1 = 1 order by t.id`,
       );
       const rows = results.flatMap((result) =>
-        result.id === null ? [] : { key: String(result.id), ...toRow(result) },
+        result.id === null ? [] : { key: toText(result.id), ...toRow(result) },
       );
       return { rows, cursor: rows[PAGE_SIZE - 1]?.key, time: toSnapshot(results[0]).time };
     },

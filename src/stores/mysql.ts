@@ -1,0 +1,44 @@
+import type { Store } from "../lease/store.ts";
+import { notATransaction } from "../lease/transactions.ts";
+import { ConfigError } from "../options/errors.ts";
+import { type Execute, hasMethods } from "./sql/client.ts";
+import { storeOnMySql } from "./sql/mysql.ts";
+import { textOf } from "./sql/statement.ts";
+import { type SqlStoreOptions, tableFrom } from "./sql/table.ts";
+
+export { createTableSql } from "./sql/mysql.ts";
+export type { SqlStoreOptions };
+
+/** A pool or a connection of `mysql2/promise`. */
+export interface MySqlQueryable {
+  query(text: string, values: never): PromiseLike<unknown>;
+}
+
+/** That, or its twin from `mysql2`, which takes callbacks. */
+export type MySqlClient = MySqlQueryable | { promise(): MySqlQueryable };
+
+function executorOf(given: MySqlClient): Execute {
+  const client = "promise" in given ? given.promise() : given;
+  return async (statement) => client.query(textOf(statement), statement.values as never);
+}
+
+function within(transaction: unknown): Execute {
+  if (hasMethods(transaction, "query", "beginTransaction")) return executorOf(transaction as MySqlClient);
+  throw notATransaction("a connection of mysql2 after beginTransaction(), not its pool");
+}
+
+/**
+ * Keeps rows in one table of a MySQL or MariaDB database, through `mysql2`.
+ *
+ * @example
+ * import { createPool } from "mysql2/promise";
+ * import { mysqlStore } from "tickguard/mysql";
+ *
+ * const store = mysqlStore(createPool("mysql://localhost/shop"));
+ */
+export function mysqlStore(pool: MySqlClient, options?: SqlStoreOptions): Store {
+  if (!hasMethods(pool, "query", "execute"))
+    throw new ConfigError("mysqlStore needs a pool of mysql2. For Drizzle, use tickguard/drizzle/mysql.");
+  const table = tableFrom("mysqlStore", options);
+  return storeOnMySql({ driver: "this client", entry: "tickguard/mysql", execute: executorOf(pool), within }, table);
+}

@@ -1,0 +1,57 @@
+import type { Store } from "../lease/store.ts";
+import { notATransaction } from "../lease/transactions.ts";
+import { ConfigError } from "../options/errors.ts";
+import { type Execute, hasMethods } from "./sql/client.ts";
+import { storeOnPostgres, withLiterals } from "./sql/postgres.ts";
+import { textOf } from "./sql/statement.ts";
+import { type SqlStoreOptions, tableFrom } from "./sql/table.ts";
+
+export { createTableSql } from "./sql/postgres.ts";
+export type { SqlStoreOptions };
+
+/** A pool or a client of `pg`, or anything that runs a statement with `$1` placeholders. It may give the bare rows. */
+export interface PostgresQueryable {
+  query(text: string, params: unknown[]): PromiseLike<{ rows: unknown[] } | unknown[]>;
+}
+
+/** What `postgres()` gives. */
+export interface PostgresJsClient {
+  unsafe(text: string): PromiseLike<unknown[]>;
+}
+
+function executorOf(client: unknown): Execute | undefined {
+  // postgres.js spends a round trip on describing each statement that has parameters, so it gets none.
+  if (hasMethods(client, "unsafe"))
+    return async (statement) => (client as PostgresJsClient).unsafe(textOf(withLiterals(statement)));
+  if (!hasMethods(client, "query")) return undefined;
+  return async (statement) => {
+    const text = textOf(statement, (position) => `$${position}`);
+    return (client as PostgresQueryable).query(text, statement.values);
+  };
+}
+
+function within(transaction: unknown): Execute {
+  const execute = executorOf(transaction);
+  if (execute) return execute;
+  throw notATransaction("a client of pg after BEGIN, what sql.begin() of postgres gives, or a transaction's { query }");
+}
+
+/**
+ * Keeps rows in one table of a PostgreSQL database.
+ *
+ * @example
+ * import { Pool } from "pg";
+ * import { postgresStore } from "tickguard/postgres";
+ *
+ * const store = postgresStore(new Pool({ connectionString: "postgres://localhost/shop" }));
+ */
+export function postgresStore(client: PostgresQueryable | PostgresJsClient, options?: SqlStoreOptions): Store {
+  const execute = executorOf(client);
+  if (!execute) {
+    throw new ConfigError(
+      "postgresStore needs a pool of pg, what postgres() gives, or { query(text, params) }. For Drizzle, use tickguard/drizzle/pg.",
+    );
+  }
+  const table = tableFrom("postgresStore", options);
+  return storeOnPostgres({ driver: "this client", entry: "tickguard/postgres", execute, within }, table);
+}

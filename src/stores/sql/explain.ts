@@ -1,0 +1,51 @@
+import { onAnotherDatabase } from "../../lease/transactions.ts";
+import { StoreError } from "../../options/errors.ts";
+
+export type Fault = "no-table" | "wrong-table" | "credentials" | "denied" | "read-only";
+
+/** For each fault that no retry can mend, what the driver's code or message looks like. */
+export type Faults = Record<Fault, RegExp>;
+
+/** Drizzle wraps the driver's error in one that quotes the query and its parameters. */
+const driverError = (thrown: unknown): unknown =>
+  thrown instanceof Error && thrown.cause && /^Failed (query|to run the query)/.test(thrown.message)
+    ? thrown.cause
+    : thrown;
+
+/** Tests the driver's code, a space, and its message. */
+export function looksLike(thrown: unknown, pattern: RegExp | undefined): boolean {
+  const error = driverError(thrown);
+  if (!pattern || !(error instanceof Error)) return false;
+  return pattern.test(`${"code" in error ? error.code : ""} ${error.message}`);
+}
+
+function howToCreate(table: string, entry: string): string {
+  const byHand = `the SQL that createTableSql("${table}")`;
+  if (!entry.includes("drizzle")) return `Run ${byHand} from "${entry}" gives.`;
+  return `Export leasesTable("${table}") from "${entry}" in your schema and migrate with drizzle-kit, or run ${byHand} gives.`;
+}
+
+export function explain(thrown: unknown, table: string, entry: string, faults: Faults): unknown {
+  const cause = driverError(thrown);
+  const advice: Record<Fault, string> = {
+    "no-table": `The table "${table}" does not exist. ${howToCreate(table, entry)}`,
+    "wrong-table": `The table "${table}" lacks tickguard's columns or primary key. Use another table, made by createTableSql from "${entry}".`,
+    credentials: "The database refused the connection. Check the user, the password and the database's name.",
+    denied: `Access to the table "${table}" was denied. Grant SELECT, INSERT, UPDATE and DELETE on it.`,
+    "read-only": "The database is read-only. Connect to the primary, as a user who may write.",
+  };
+  const fault = (Object.keys(faults) as Fault[]).find((each) => looksLike(cause, faults[each]));
+  if (!fault) return cause;
+  // A primary is read-only for a moment during a failover, so that fault is retried.
+  return new StoreError(advice[fault], { kind: fault === "read-only" ? "unavailable" : "refused", cause });
+}
+
+const CLASH_ADVICE =
+  "The job's lease may have been renewed since this transaction began. Retry it, or set heartbeat: false.";
+
+/** Any other error stays the driver's own, since a caller that retries transactions goes by its code. */
+export function explainInTransaction(thrown: unknown, faults: Faults, clash: RegExp | undefined): unknown {
+  if (looksLike(thrown, faults["no-table"]) || looksLike(thrown, faults["wrong-table"])) return onAnotherDatabase();
+  if (thrown instanceof Error && looksLike(thrown, clash)) thrown.message += `\n${CLASH_ADVICE}`;
+  return thrown;
+}

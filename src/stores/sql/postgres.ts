@@ -1,0 +1,78 @@
+import type { Store } from "../../lease/store.ts";
+import { notATransaction } from "../../lease/transactions.ts";
+import { type Client, type Execute, type Result, resultsOf } from "./client.ts";
+import { explainInTransaction, type Faults } from "./explain.ts";
+import { replaceOrKeep, swapReturning } from "./returning.ts";
+import { inline, type Statement, sql } from "./statement.ts";
+import { type Change, sqlStore } from "./store.ts";
+import { parseTableName, quoteTable, type Table } from "./table.ts";
+
+/** One statement that creates the table, unless it exists. */
+export function createTableSql(name?: string): string {
+  // The constraint serves as the index, which would be a second statement.
+  const table = parseTableName(name);
+  return `CREATE TABLE IF NOT EXISTS "${table}" (
+  id text PRIMARY KEY,
+  rev text NOT NULL,
+  state text NOT NULL,
+  delete_at bigint,
+  UNIQUE (delete_at, id)
+);`;
+}
+
+// Prisma has a code of its own, and quotes the database's in its message.
+const FAULTS: Faults = {
+  "no-table": /(^|Code: `)42P01\b/,
+  "wrong-table": /(^|Code: `)(42703|42P10)\b/,
+  credentials: /(^|Code: `)(28P01|28000|3D000)\b|client password must be/,
+  denied: /(^|Code: `)42501\b/,
+  "read-only": /(^|Code: `)25006\b/,
+};
+// Where the isolation is above READ COMMITTED.
+const CLASH = /(^|Code: `)40001\b/;
+
+// now() would be the start of the transaction, on a connection that is inside one.
+const NOW = sql`floor(extract(epoch from statement_timestamp()) * 1000)::bigint`;
+// The two are equal in a statement that is a transaction by itself, provided that it has no parameters.
+const IN_TRANSACTION = sql`statement_timestamp() <> transaction_timestamp()`;
+
+/** An E string reads the same whatever standard_conforming_strings is set to. */
+export const withLiterals = (statement: Statement): Statement =>
+  inline(statement, (text) => `E'${text.replace(/['\\]/g, "$&$&")}'`);
+
+export function storeOnPostgres(client: Client, named: Table): Store {
+  const table = quoteTable(named);
+
+  async function query(statement: Statement, execute: Execute = client.execute): Promise<Result[]> {
+    const reply = await execute(statement);
+    return resultsOf(Array.isArray(reply) ? reply : Object(reply).rows, client);
+  }
+
+  async function swapIn(transaction: unknown, change: Change<string>): Promise<Result> {
+    const statement = sql`with t as (${replaceOrKeep(table, change)} and ${IN_TRANSACTION} returning rev, state)
+      select c.clock, c.open, t.rev, t.state
+      from (select ${NOW} as clock, (${IN_TRANSACTION})::int as open) c left join t on true`;
+    const [result] = await query(withLiterals(statement), client.within(transaction)).catch((error) => {
+      throw explainInTransaction(error, FAULTS, CLASH);
+    });
+    if (result && Number(result.open)) return result;
+    throw notATransaction("a transaction that is open, not a pool or a connection before BEGIN or after COMMIT");
+  }
+
+  return sqlStore(client, named.name, {
+    table,
+    faults: FAULTS,
+    clash: CLASH,
+    // Hyperdrive does not cache a query that names now().
+    clock: sql`select ${NOW} as clock, now() as uncached`,
+    query,
+    // Not a range, since the database's collation may sort by language.
+    idStartsWith: (prefix) => sql`starts_with(id, ${prefix})`,
+    swap: async (change) => (await query(swapReturning(table, change, NOW)))[0],
+    swapIn,
+    // FOR UPDATE checks the latest version of each row, and keeps it so.
+    deleteDue: (time, limit) =>
+      client.execute(sql`delete from ${table} where id = any(array(
+        select id from ${table} where delete_at <= ${time} order by delete_at limit ${limit} for update skip locked))`),
+  });
+}

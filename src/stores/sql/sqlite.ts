@@ -1,0 +1,92 @@
+import type { Store } from "../../lease/store.ts";
+import { type Client, type Execute, type Result, resultsOf } from "./client.ts";
+import { explainInTransaction, type Faults, looksLike } from "./explain.ts";
+import { swapReturning } from "./returning.ts";
+import { inline, type Statement, sql, textOf } from "./statement.ts";
+import { type Change, idInRange, sqlStore } from "./store.ts";
+import { parseTableName, quoteTable, type Table } from "./table.ts";
+
+/** One statement that creates the table, unless it exists. It is one line, as D1's `exec` needs. */
+export function createTableSql(name?: string): string {
+  // The constraint serves as the index, which would be a second statement.
+  const columns = "id text PRIMARY KEY NOT NULL, rev text NOT NULL, state text NOT NULL, delete_at integer";
+  return `CREATE TABLE IF NOT EXISTS "${parseTableName(name)}" (${columns}, UNIQUE (delete_at, id));`;
+}
+
+/** Each `Execute` gives a list of rows. */
+export interface SqliteClient extends Client {
+  /** For a write, where `execute` will not do. It may give no rows. */
+  write?: Execute | undefined;
+  /** Runs our statement and then the job's as one transaction, and gives the rows of ours. */
+  batch?: ((ours: Statement, theirs: unknown[]) => Promise<unknown>) | undefined;
+}
+
+const FAULTS: Faults = {
+  "no-table": /no such table/,
+  "wrong-table": /no such column|has no column|ON CONFLICT clause does not match/,
+  credentials: /^UNAUTHORIZED |HTTP status 40[13]/,
+  denied: /SQLITE_AUTH/,
+  "read-only": /SQLITE_READONLY/,
+};
+
+// The Unix epoch is Julian day 2440587.5. unixepoch('subsec') would need SQLite 3.42.
+const NOW = sql`round((julianday('now') - 2440587.5) * 86400000)`;
+
+export const withLiterals = (statement: Statement): Statement =>
+  inline(statement, (text) => `'${text.replaceAll("'", "''")}'`);
+
+/**
+ * On a local file, libSQL leaves a statement open once it has met SQLITE_BUSY. Until that is garbage
+ * collected, later writes on its connection report success without being committed. A script leaves
+ * nothing open, and its COMMIT fails rather than pretend. It gives no rows, but a read there is cheap.
+ */
+export function libSqlFileWriter(client: unknown): Execute | undefined {
+  const libSql: { protocol?: string; executeMultiple(script: string): Promise<void> } = Object(client);
+  if (libSql.protocol !== "file") return undefined;
+  return async (statement) => {
+    await libSql.executeMultiple(`begin immediate; ${textOf(withLiterals(statement))}; commit`);
+    return [];
+  };
+}
+
+/** Only an error stops a batch. So where the row has changed or is gone, this breaks the NOT NULL of `rev`. */
+const swapOrFail = (table: Statement, { key, rev, next }: Change<string>): Statement =>
+  sql`insert into ${table} (id, rev, state, delete_at)
+    values (${key}, (select ${next.rev} from ${table} where id = ${key} and rev = ${rev}), ${next.state}, ${next.deleteAt})
+    on conflict (id) do update set rev = excluded.rev, state = excluded.state, delete_at = excluded.delete_at
+    returning rev, state, ${NOW} as clock`;
+
+export function storeOnSqlite(client: SqliteClient, named: Table): Store {
+  const { execute, write = execute, batch } = client;
+  const table = quoteTable(named);
+  const conflict = new RegExp(`NOT NULL constraint failed: ${named.name.replace(/\W/g, ".")}\\.rev\\b`);
+  const first = (rows: unknown): Result | undefined => resultsOf(rows, client)[0];
+
+  async function swapIn(transaction: unknown, change: Change<string>): Promise<Result | undefined> {
+    if (batch && Array.isArray(transaction)) {
+      return batch(swapOrFail(table, change), transaction).then(first, (error) => {
+        if (looksLike(error, conflict)) return undefined;
+        throw error;
+      });
+    }
+    const inTransaction = client.within(transaction);
+    const rows = await inTransaction(swapReturning(table, change, NOW)).catch((error) => {
+      throw explainInTransaction(error, FAULTS, undefined);
+    });
+    return first(rows) ?? first(await inTransaction(sql`select null as rev, null as state, ${NOW} as clock`));
+  }
+
+  return sqlStore(client, named.name, {
+    table,
+    faults: FAULTS,
+    clock: sql`select ${NOW} as clock`,
+    query: async (statement) => resultsOf(await execute(statement), client),
+    idStartsWith: idInRange,
+    swap: async (change) => first(await write(swapReturning(table, change, NOW))),
+    swapIn,
+    // Some drivers refuse to give all rows of a statement that returns none.
+    deleteDue: (time, limit) =>
+      write(sql`delete from ${table} where id in (
+        select id from ${table} where delete_at <= ${time} order by delete_at limit ${limit}) returning 1`),
+  });
+}
