@@ -1,13 +1,17 @@
 import type { ConformanceCase } from "./conformance/case.ts";
+import { type CommitCase, type JobWrites, swapInCases } from "./conformance/commit.ts";
 import { guardedCases } from "./conformance/guarded.ts";
 import { listCases } from "./conformance/list.ts";
 import { rowCases } from "./conformance/rows.ts";
 import { timeCases } from "./conformance/time.ts";
 
-export type { ConformanceCase };
+export type { CommitCase, ConformanceCase, JobWrites };
 
 /**
  * What every store must do, for any test runner and any runtime. Each case keeps to random keys of
  * its own, so cases may share a database and run side by side. They leave their rows behind.
  */
 export const storeConformance: readonly ConformanceCase[] = [...rowCases, ...timeCases, ...listCases, ...guardedCases];
+
+/** What a store that has `swapIn` must do as well. */
+export const commitConformance: readonly CommitCase[] = [...swapInCases];

@@ -1,4 +1,10 @@
-export { type ConformanceCase, storeConformance } from "./conformance.ts";
+export {
+  type CommitCase,
+  type ConformanceCase,
+  commitConformance,
+  type JobWrites,
+  storeConformance,
+} from "./conformance.ts";
 export {
   type LambdaContextOptions,
   lambdaContext,

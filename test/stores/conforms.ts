@@ -1,5 +1,5 @@
 import { createGuard } from "tickguard";
-import { storeConformance } from "tickguard/testing";
+import { commitConformance, storeConformance } from "tickguard/testing";
 import { describe, expect, test } from "vitest";
 
 // The cases mostly wait for a clock, so they run side by side.
@@ -18,6 +18,18 @@ export function conforms(title, connect) {
         expect(await listKeys(store, key)).toEqual([key]);
       }
     });
+  });
+}
+
+/** `open` gives `{ store, writes }`. One case at a time, since some databases have room for only one transaction. */
+export function commitConforms(title, open) {
+  describe(title, () => {
+    for (const { name, run } of commitConformance) {
+      test(name, async () => {
+        const { store, writes } = await open();
+        await run(() => store, writes);
+      });
+    }
   });
 }
 

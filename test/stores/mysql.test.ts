@@ -5,6 +5,7 @@ import * as module from "tickguard/drizzle/mysql";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { findMySql, startMySql } from "../../harness/servers/mysql.ts";
 import type { Server } from "../../harness/servers/server.ts";
+import { behavesOnEachMySqlClient } from "./mysql-clients.ts";
 import { behavesOverTcp, failureOf, patientGuard } from "./over-tcp.ts";
 import { behavesAsSql, expectRefusal, expectSameOnEachConnection } from "./sql.ts";
 
@@ -36,6 +37,7 @@ describe.skipIf(!(await findMySql()))("MySQL", () => {
     return store;
   }
 
+  behavesOnEachMySqlClient(() => server);
   behavesOverTcp(() => server, connect, { tripsOfALostSwap: 2 });
   const open = (options = {}) => drizzle({ client: pool, ...options });
   behavesAsSql({ entry: "mysql", dialect: "mysql", module, withReplicas, open });

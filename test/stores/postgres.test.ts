@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { findPostgres, startPostgres } from "../../harness/servers/postgres.ts";
 import type { Server } from "../../harness/servers/server.ts";
 import { behavesOverTcp, failureOf, patientGuard } from "./over-tcp.ts";
+import { behavesOnEachPostgresClient } from "./postgres-clients.ts";
 import { behavesAsSql, expectRefusal, expectSameOnEachConnection } from "./sql.ts";
 
 const { createTableSql, drizzleStore } = module;
@@ -39,6 +40,8 @@ describe.skipIf(!(await findPostgres()))("PostgreSQL", () => {
     await close();
   });
   afterAll(() => server?.stop());
+
+  behavesOnEachPostgresClient(() => server);
 
   describe.for(Object.entries(drivers))("through %s", ([driver, connect]) => {
     let pool: ReturnType<typeof connect>;

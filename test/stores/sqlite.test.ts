@@ -12,6 +12,7 @@ import { RACE_ROUNDS } from "../support/race-rounds.ts";
 import { conforms, inTurn } from "./conforms.ts";
 import { failureOf, patientGuard, tick } from "./over-tcp.ts";
 import { behavesAsSql, expectSameOnEachConnection } from "./sql.ts";
+import { behavesOnEachSqliteClient } from "./sqlite-clients.ts";
 
 const { createTableSql, drizzleStore } = module;
 
@@ -27,6 +28,7 @@ afterAll(async () => {
 });
 
 conforms("conformance", inTurn(stores));
+behavesOnEachSqliteClient(folder);
 
 const open = (options = {}) => drizzle({ client: clients[0], ...options });
 behavesAsSql({ entry: "sqlite", dialect: "sqlite", module, withReplicas, open, logsWrites: false });

@@ -1,11 +1,15 @@
-import { storeConformance } from "tickguard/testing";
+import { commitConformance, storeConformance } from "tickguard/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { type RunningWorker, startWorker } from "../../harness/servers/workerd.ts";
 
 let worker: RunningWorker;
 beforeAll(async () => {
-  worker = await startWorker(new URL("fixtures/d1.ts", import.meta.url), { durableObjects: {}, d1Databases: ["DB"] });
+  worker = await startWorker(new URL("fixtures/d1.ts", import.meta.url), {
+    durableObjects: {},
+    d1Databases: ["DB", "OTHER"],
+  });
   await worker.call("create");
+  await worker.call("exec", { statement: "create table invoices (mark text)" });
 });
 afterAll(() => worker?.stop());
 
@@ -31,6 +35,12 @@ test("a tick that reaches eight requests at once runs once", async () => {
   expect(outcomes.filter(({ status }) => status !== "skipped")).toMatchObject([{ lease: "released" }]);
 });
 
-describe.concurrent("conformance", () => {
-  for (const { name } of storeConformance) test(name, () => worker.call("conformance", { name }));
+test("d1Store refuses a missing binding and a session", async () => {
+  const advice = ["Check d1_databases", "may read from a replica"];
+  expect(await worker.call("refusals")).toEqual(advice.map((words) => expect.stringContaining(words)));
+});
+
+describe.concurrent.for(["binding", "Drizzle"])("conformance through %s", (client) => {
+  for (const { name } of storeConformance) test(name, () => worker.call("conformance", { name, client }));
+  for (const { name } of commitConformance) test(name, () => worker.call("commitConformance", { name, client }));
 });

@@ -1,0 +1,68 @@
+// Each SQL dialect is tested through every client that reaches it. A client is
+// `{ store, transaction(work, isolation), run(text, tx), outside, close() }`, where `outside` is its pool.
+
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { commitConforms, listKeys } from "./conforms.ts";
+import { failureOf, patientGuard, tick } from "./over-tcp.ts";
+import { expectRefusal } from "./sql.ts";
+
+export const INVOICES_SQL = "create table invoices (mark varchar(99))";
+
+export const DRIZZLE_VERSIONS = { "Drizzle 0.36": "drizzle-orm-oldest", "Drizzle 1.0": "drizzle-orm-newest" };
+
+const root = fileURLToPath(new URL("../..", import.meta.url));
+
+/** Our entry and Drizzle's driver, as an application gets them that has this package as its `drizzle-orm`. */
+export async function onDrizzle(version, entry, driver) {
+  const outfile = `${root}node_modules/.cache/tickguard/${version}-${driver}.mjs`;
+  const contents = `export * from "./src/stores/drizzle/${entry}.ts"; export { sql } from "drizzle-orm";
+    export { drizzle } from "drizzle-orm/${driver}";`;
+  await build({
+    stdin: { contents, resolveDir: root },
+    alias: { "drizzle-orm": version },
+    external: ["pg", "postgres", "mysql2", "@libsql/client"],
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    outfile,
+  });
+  return import(outfile);
+}
+
+/** A row with no unique key, so that a second write shows. */
+export const writesOf = ({ transaction, run }) => ({
+  add: (mark, work, isolation?) =>
+    transaction(async (tx) => {
+      await run(`insert into invoices values ('${mark}')`, tx);
+      await work(tx);
+    }, isolation),
+  count: async (mark) => (await run(`select mark from invoices where mark = '${mark}'`)).length,
+});
+
+/** `open` takes the store's options. `more` declares further tests, and is given a function that gives the client. */
+export function behavesAsClient(title, open, more = (_client) => {}) {
+  describe(title, () => {
+    let client: Awaited<ReturnType<typeof open>>;
+    beforeAll(async () => {
+      client = await open();
+    });
+    afterAll(() => client?.close());
+
+    test("a tick runs once, and its row is listed", async () => {
+      const namespace = crypto.randomUUID();
+      const run = () =>
+        patientGuard(client.store(), { namespace }).run({ name: "a", tick }, (each) => each.save("'😀"));
+      expect([await run(), await run()]).toMatchObject([{ lease: "released" }, { reason: "duplicate" }]);
+      expect(await listKeys(client.store(), namespace)).toEqual([`${namespace}/job/a`]);
+    });
+
+    test("a missing table gives an error that says how to create it", async () => {
+      expectRefusal(await failureOf(client.store({ table: "missing" })), 'createTableSql("missing")');
+    });
+
+    commitConforms("commit", () => ({ store: client.store(), writes: writesOf(client) }));
+    more(() => client);
+  });
+}
