@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { commitConforms, listKeys } from "./conforms.ts";
-import { failureOf, patientGuard, tick } from "./over-tcp.ts";
+import { patientGuard, tick } from "./over-tcp.ts";
 import { expectRefusal } from "./sql.ts";
 
 export const INVOICES_SQL = "create table invoices (mark varchar(99))";
@@ -59,7 +59,8 @@ export function behavesAsClient(title, open, more = (_client) => {}) {
     });
 
     test("a missing table gives an error that says how to create it", async () => {
-      expectRefusal(await failureOf(client.store({ table: "missing" })), 'createTableSql("missing")');
+      const reading = client.store({ table: "missing" }).read("a");
+      expectRefusal(await reading.catch((error) => error), 'createTableSql("missing")');
     });
 
     commitConforms("commit", () => ({ store: client.store(), writes: writesOf(client) }));

@@ -83,8 +83,12 @@ export function behavesOnEachMySqlClient(server) {
 
   test("a driver whose replies have another shape is refused by name, and no row is blamed", async () => {
     const pool = poolForTest().promise();
-    // As PlanetScale's driver gives them.
-    const db = overProxy(async (text, values) => ({ rows: { rows: (await pool.query(text, values))[0] } }));
-    expectRefusal(await failureOf(drizzleStore(db)), "does not support Drizzle's MySqlRemoteDatabase");
+    const through = (reshape) =>
+      drizzleStore(overProxy(async (text, values) => ({ rows: reshape(await pool.query(text, values)) })));
+    // PlanetScale's driver gives { rows }. The proxy's own code needs a first element.
+    const reshaped = through(([rows]) => ({ rows, 0: {} }));
+    expectRefusal(await failureOf(reshaped), "does not support Drizzle's MySqlRemoteDatabase");
+    const outcome = await patientGuard(through((reply) => reply)).run({ name: "proxied" }, () => {});
+    expect(outcome).toMatchObject({ lease: "released" });
   });
 }

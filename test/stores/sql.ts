@@ -178,6 +178,11 @@ export async function expectSameOnEachConnection(stores) {
     for (const _ of stores) outcomes.push((await guard.run({ name }, () => {})).reason);
     return [...new Set(outcomes)];
   };
-  expect(await guard.run({ name, tick }, reasons)).toEqual({ status: "ran", value: ["running"], lease: "released" });
+  expect(await guard.run({ name, tick }, reasons)).toEqual({
+    status: "ran",
+    tick,
+    value: ["running"],
+    lease: "released",
+  });
   expect(await reasons()).toEqual(["too-soon"]);
 }

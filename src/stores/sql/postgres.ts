@@ -40,12 +40,17 @@ const IN_TRANSACTION = sql`statement_timestamp() <> transaction_timestamp()`;
 export const withLiterals = (statement: Statement): Statement =>
   inline(statement, (text) => `E'${text.replace(/['\\]/g, "$&$&")}'`);
 
+function rowsOf(reply: unknown): unknown {
+  if (!Array.isArray(reply)) return Object(reply).rows;
+  // For an UPDATE, TypeORM gives the rows and their count.
+  return typeof reply[1] === "number" ? reply[0] : reply;
+}
+
 export function storeOnPostgres(client: Client, named: Table): Store {
   const table = quoteTable(named);
 
   async function query(statement: Statement, execute: Execute = client.execute): Promise<Result[]> {
-    const reply = await execute(statement);
-    return resultsOf(Array.isArray(reply) ? reply : Object(reply).rows, client);
+    return resultsOf(rowsOf(await execute(statement)), client);
   }
 
   async function swapIn(transaction: unknown, change: Change<string>): Promise<Result> {
