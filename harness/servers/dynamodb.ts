@@ -8,7 +8,8 @@ import {
   type DynamoDBClientConfig,
 } from "@aws-sdk/client-dynamodb";
 import { tableDefinition } from "../../src/stores/dynamodb/index.ts";
-import { type Listening, listen } from "../loopback.ts";
+import { freePort, type Listening, LOOPBACK, listen } from "../loopback.ts";
+import { findProgram, startProgram } from "./programs.ts";
 
 // It ships no types.
 const dynalite: (options: { createTableMs: number }) => Server = createRequire(import.meta.url)("dynalite");
@@ -33,9 +34,7 @@ export interface DynamoDbServer extends Listening {
   createTable(table: string | CreateTableCommandInput): Promise<void>;
 }
 
-/** Runs dynalite in this process. */
-export async function startDynamoDb(): Promise<DynamoDbServer> {
-  const http = await listen(dynalite({ createTableMs: 0 }));
+function withClients(http: Listening): DynamoDbServer {
   const admin = dynamoDbClient(http.url);
   const clients = [admin];
   return {
@@ -51,4 +50,20 @@ export async function startDynamoDb(): Promise<DynamoDbServer> {
       await http.stop();
     },
   };
+}
+
+/** Runs dynalite in this process. It has no transactions. */
+export const startDynamoDb = async (): Promise<DynamoDbServer> =>
+  withClients(await listen(dynalite({ createTableMs: 0 })));
+
+/** For `describe.skipIf(!(await findMoto()))`. */
+export const findMoto = (): Promise<string | undefined> => findProgram({ command: "moto_server", conda: "moto" });
+
+/** Runs moto, which has transactions. Its conditions are not atomic, so it serves one caller of an item at a time. */
+export async function startMoto(): Promise<DynamoDbServer> {
+  const path = await findMoto();
+  if (!path) throw new Error("moto is not installed.");
+  const port = await freePort();
+  const running = await startProgram(path, ["-H", LOOPBACK, "-p", String(port)], { ready: /Running on/ });
+  return withClients({ port, url: `http://${LOOPBACK}:${port}`, stop: () => running.stop("SIGKILL") });
 }

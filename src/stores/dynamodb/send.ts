@@ -13,6 +13,13 @@ import { explain, foundNoCredentials } from "./explain.ts";
 
 export type Item = Record<string, AttributeValue>;
 
+export interface PutReply {
+  conflict?: true;
+  /** The item that was in the way. */
+  Item?: Item | undefined;
+  time: StoreTime;
+}
+
 type Command = GetItemCommand | PutItemCommand | ScanCommand;
 type Reply = Pick<GetItemCommandOutput & ScanCommandOutput, "Item" | "Items" | "LastEvaluatedKey"> & {
   conflict?: true;
@@ -40,6 +47,13 @@ export function clockOf(command: object): () => StoreTime {
   };
 }
 
+/** The SDK reports a timeout in fetching credentials as if there were none. Only a second try tells which. */
+export const withCredentials = <Result>(attempt: () => Promise<Result>): Promise<Result> =>
+  attempt().catch((error) => {
+    if (foundNoCredentials(error)) return attempt();
+    throw error;
+  });
+
 export async function send(
   client: DynamoDBClient,
   command: Command,
@@ -47,15 +61,9 @@ export async function send(
 ): Promise<Reply & { time: StoreTime }> {
   const clock = clockOf(command);
   const attempt = (): Promise<Reply> => client.send(command as GetItemCommand, { abortSignal: signal as AbortSignal });
-  const reply = await attempt()
-    .catch((error) => {
-      // The SDK reports a timeout in fetching credentials as if there were none. Only a second try tells which.
-      if (foundNoCredentials(error)) return attempt();
-      throw error;
-    })
-    .catch((error): Reply => {
-      if (error?.name !== "ConditionalCheckFailedException") throw explain(error, command.input.TableName);
-      return { conflict: true, Item: error.Item };
-    });
+  const reply = await withCredentials(attempt).catch((error): Reply => {
+    if (error?.name !== "ConditionalCheckFailedException") throw explain(error, command.input.TableName);
+    return { conflict: true, Item: error.Item };
+  });
   return { ...reply, time: clock() };
 }

@@ -1,12 +1,21 @@
-import { type DynamoDBClient, GetItemCommand, PutItemCommand, ScanCommand } from "@aws-sdk/client-dynamodb";
-import { PAGE_SIZE, type Row, SHARED_KEY_PREFIX, type Store } from "../../lease/store.ts";
+import { type DynamoDBClient, GetItemCommand, type Put, PutItemCommand, ScanCommand } from "@aws-sdk/client-dynamodb";
+import {
+  type CallOptions,
+  type NextRow,
+  PAGE_SIZE,
+  type Row,
+  SHARED_KEY_PREFIX,
+  type Snapshot,
+  type Store,
+} from "../../lease/store.ts";
 import { ConfigError, foreignRow } from "../../options/errors.ts";
 import { label } from "../../options/names.ts";
 import { parseOptions } from "../../options/parse-options.ts";
 import { otherKeys } from "./explain.ts";
 import { PARTITION_KEY, REV_ATTRIBUTE, SORT_KEY_VALUE, STATE_ATTRIBUTE, TTL_ATTRIBUTE } from "./layout.ts";
-import { type Item, send } from "./send.ts";
+import { type Item, type PutReply, send } from "./send.ts";
 import { parseTable } from "./table.ts";
+import { parseWrites, transact } from "./transact.ts";
 
 export interface DynamoDbStoreOptions {
   /** The table's name or ARN. */
@@ -54,6 +63,20 @@ export function dynamoDbStore(client: DynamoDBClient, options: DynamoDbStoreOpti
     ...(sortKey && { [sortKey]: { S: SORT_KEY_VALUE } }),
   });
 
+  const putFor = (key: string, rev: string | undefined, next: NextRow): Put => ({
+    TableName: table,
+    Item: {
+      ...keyOf(key),
+      [REV_ATTRIBUTE]: { S: next.rev },
+      [STATE_ATTRIBUTE]: { S: next.state },
+      ...(next.deleteAt && { [ttlAttribute]: { N: `${Math.ceil(next.deleteAt / 1000)}` } }),
+    },
+    ...(rev === undefined
+      ? { ConditionExpression: "attribute_not_exists(#key)", ExpressionAttributeNames: { "#key": partitionKey } }
+      : { ConditionExpression: `${REV_ATTRIBUTE} = :rev`, ExpressionAttributeValues: { ":rev": { S: rev } } }),
+    ReturnValuesOnConditionCheckFailure: "ALL_OLD",
+  });
+
   function ourRow(key: string, item: Item | undefined): Row | undefined {
     const row = toRow(item);
     if (item && !row) throw foreignRow(SHARED_KEY_PREFIX + key);
@@ -69,26 +92,22 @@ export function dynamoDbStore(client: DynamoDBClient, options: DynamoDbStoreOpti
     return { row: ourRow(key, Item), time };
   };
 
+  async function afterPut(key: string, next: NextRow, reply: PutReply, call?: CallOptions): Promise<Snapshot> {
+    const { conflict, Item, time } = reply;
+    if (!conflict) return { row: { rev: next.rev, state: next.state }, time };
+    // No item means that the row is gone or being written, or that this is an emulator, which leaves it out.
+    return Item ? { row: ourRow(key, Item), time } : read(key, call);
+  }
+
   return {
     read,
     async swap(key, rev, next, call) {
-      const command = new PutItemCommand({
-        TableName: table,
-        Item: {
-          ...keyOf(key),
-          [REV_ATTRIBUTE]: { S: next.rev },
-          [STATE_ATTRIBUTE]: { S: next.state },
-          ...(next.deleteAt && { [ttlAttribute]: { N: `${Math.ceil(next.deleteAt / 1000)}` } }),
-        },
-        ...(rev === undefined
-          ? { ConditionExpression: "attribute_not_exists(#key)", ExpressionAttributeNames: { "#key": partitionKey } }
-          : { ConditionExpression: `${REV_ATTRIBUTE} = :rev`, ExpressionAttributeValues: { ":rev": { S: rev } } }),
-        ReturnValuesOnConditionCheckFailure: "ALL_OLD",
-      });
-      const { conflict, Item, time } = await send(client, command, call);
-      if (!conflict) return { row: { rev: next.rev, state: next.state }, time };
-      // No item means that the row is gone, or that this is an emulator, which leaves it out.
-      return Item ? { row: ourRow(key, Item), time } : read(key, call);
+      const command = new PutItemCommand(putFor(key, rev, next));
+      return afterPut(key, next, await send(client, command, call), call);
+    },
+    async swapIn(transaction, key, from, next) {
+      const writes = parseWrites(transaction);
+      return afterPut(key, next, await transact(client, writes, putFor(key, from.rev, next)));
     },
     async list(prefix, cursor, call) {
       const command = new ScanCommand({

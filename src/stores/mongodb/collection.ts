@@ -9,6 +9,7 @@ export interface MongoDbCollection {
 export const REV_FIELD = "tickguardRev";
 export const STATE_FIELD = "tickguardState";
 export const DELETE_AT_FIELD = "tickguardDeleteAt";
+export const TOUCHED_FIELD = "tickguardTouched";
 
 export interface Document {
   _id: string;

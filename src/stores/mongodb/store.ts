@@ -8,38 +8,25 @@ import {
   type Store,
 } from "../../lease/store.ts";
 import { ConfigError, foreignRow, StoreError } from "../../options/errors.ts";
-import {
-  type Collection,
-  DELETE_AT_FIELD,
-  type Document,
-  type MongoDbCollection,
-  REV_FIELD,
-  STATE_FIELD,
-} from "./collection.ts";
+import { type Collection, type Document, type MongoDbCollection, REV_FIELD, STATE_FIELD } from "./collection.ts";
 import { explain, unfitCollection } from "./explain.ts";
+import { checkSession, explainInTransaction, olderThanTheRun } from "./session.ts";
+import { updateFor, updateInTransaction } from "./updates.ts";
 
 // These override the client's own settings, so that no answer rests on a write that a failover can undo.
 const DURABLE_READ = { readPreference: "primary", readConcern: { level: "majority" } };
 const DURABLE_WRITE = { writeConcern: { w: "majority" } };
 
 const ROW_FIELDS = { [REV_FIELD]: 1, [STATE_FIELD]: 1 };
+const GIVE_ROW_AND_CLOCK = {
+  returnDocument: "after",
+  projection: { ...ROW_FIELDS, now: "$$NOW" },
+  includeResultMetadata: true,
+};
 
 function toRow(document: Document): Row | undefined {
   const { [REV_FIELD]: rev, [STATE_FIELD]: state } = document;
   return typeof rev === "string" && typeof state === "string" ? { rev, state } : undefined;
-}
-
-/** An update that matches the document whatever its revision, so that a conflict gives it back too. */
-function updateFor(rev: string | undefined, next: NextRow): object {
-  const fields = {
-    [REV_FIELD]: next.rev,
-    [STATE_FIELD]: next.state,
-    ...(next.deleteAt !== undefined && { [DELETE_AT_FIELD]: new Date(Math.ceil(next.deleteAt)) }),
-  };
-  if (rev === undefined) return { $setOnInsert: fields };
-  const isCurrent = { $eq: [`$${REV_FIELD}`, { $literal: rev }] };
-  const replacement = { $mergeObjects: [{ _id: "$_id" }, { $literal: fields }] };
-  return [{ $replaceWith: { $cond: [isCurrent, replacement, "$$ROOT"] } }];
 }
 
 /**
@@ -96,12 +83,25 @@ export function mongoDbStore(collection: MongoDbCollection): Store {
   async function swap(key: string, rev: string | undefined, next: NextRow): Promise<Snapshot> {
     const { value } = await documents.findOneAndUpdate({ _id: SHARED_KEY_PREFIX + key }, updateFor(rev, next), {
       ...DURABLE_WRITE,
+      ...GIVE_ROW_AND_CLOCK,
       upsert: rev === undefined,
-      returnDocument: "after",
-      projection: { ...ROW_FIELDS, now: "$$NOW" },
-      includeResultMetadata: true,
     });
     return value ? toSnapshot(key, value, value.now) : read(key);
+  }
+
+  async function swapIn(session: unknown, key: string, from: Row, next: NextRow): Promise<Snapshot> {
+    checkSession(session);
+    const ours = { _id: SHARED_KEY_PREFIX + key, [REV_FIELD]: { $exists: true } };
+    const { value } = await documents
+      .findOneAndUpdate(ours, updateInTransaction(from.rev, next), { ...GIVE_ROW_AND_CLOCK, session })
+      .catch((error) => {
+        throw explainInTransaction(error);
+      });
+    if (value) return toSnapshot(key, value, value.now);
+
+    const latest = await read(key);
+    if (latest.row?.rev === from.rev) throw olderThanTheRun();
+    return latest;
   }
 
   async function list(prefix: string, cursor = ""): ReturnType<Store["list"]> {
@@ -120,6 +120,7 @@ export function mongoDbStore(collection: MongoDbCollection): Store {
   return {
     read: (key) => read(key).catch(fail),
     swap: (key, rev, next) => swap(key, rev, next).catch(fail),
+    swapIn,
     list: (prefix, cursor) => list(prefix, cursor).catch(fail),
   };
 }
