@@ -4,7 +4,8 @@ import { dynamoDbStore } from "tickguard/dynamodb";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
 import { type DynamoDbServer, findMoto, startMoto } from "../../harness/servers/dynamodb.ts";
-import { sharedTableDefinition } from "./shared-table.ts";
+import { commitConforms } from "./conforms.ts";
+import { SHARED_TABLE, sharedTableDefinition } from "./shared-table.ts";
 
 const row = (rev) => ({ rev, state: "{}" });
 
@@ -39,6 +40,16 @@ describe.skipIf(!(await findMoto()))("committing on DynamoDB", () => {
     await store.swap(name, undefined, row("first"));
     proxy.requests.length = 0;
     return { proxy, store, name, swapIn: (writes) => store.swapIn(writes, name, row("first"), row("next")) };
+  }
+
+  for (const [title, options] of [
+    ["its own table", { table: "leases" }],
+    ["a table with a sort key", SHARED_TABLE],
+  ]) {
+    commitConforms(`conformance on ${title}`, () => ({
+      store: dynamoDbStore(server.client(), options),
+      writes: { add: (mark, work) => work([put(mark)]), count },
+    }));
   }
 
   test.for([

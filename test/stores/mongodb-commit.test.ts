@@ -4,6 +4,7 @@ import { mongoDbStore } from "tickguard/mongodb";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { findMongoDb, startMongoDb } from "../../harness/servers/mongodb.ts";
 import type { Server } from "../../harness/servers/server.ts";
+import { commitConforms } from "./conforms.ts";
 
 const row = (rev) => ({ rev, state: "{}" });
 
@@ -34,6 +35,8 @@ describe.skipIf(!(await findMongoDb()))("committing on MongoDB", () => {
     const name = crypto.randomUUID();
     return { client, store: mongoDbStore(client.db().collection("leases")), transaction, writes, name };
   }
+
+  commitConforms("conformance", open);
 
   test.for(["before", "after"])(
     "a swap from the revision %s a rival's write never rests on the snapshot",
