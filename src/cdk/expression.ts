@@ -49,7 +49,7 @@ function spellExpression(schedule: StoredSchedule): string {
   const fields = text.split(" ");
   if ((kind || dialect === "eventbridge") && !text.startsWith("@")) return `cron(${text})`;
   // Six bare fields could start with the seconds or end with the year.
-  if (fields.length === 5 && dialect !== "quartz") return `cron(${fromUnix(cron, fields)})`;
+  if (fields.length === 5 && dialect !== "quartz" && dialect !== "spring") return `cron(${fromUnix(cron, fields)})`;
   throw invalid("schedule", cron, EXPECTED);
 }
 

@@ -25,7 +25,7 @@ const PART = /\s*(\d*\.?\d+)\s*([a-z]+)(?:,? and |,)?/gy;
 
 /** Adds up parts such as "1h" and "30 minutes". Gives `NaN` unless they make up the whole text. */
 function fromText(text: string): number {
-  const parts = text.replace(ISO, "$1$2");
+  const parts = text.replace(/^\+/, "").replace(ISO, "$1$2");
   if (parts === "" || parts.replace(PART, "") !== "") return NaN;
 
   let totalMs = 0;

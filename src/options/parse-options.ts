@@ -16,7 +16,7 @@ export function toNumber(value: unknown, fromText?: (text: string) => number): n
   if (typeof value === "number") return value;
   if (typeof value !== "string") return NaN;
   const text = value.trim().toLowerCase();
-  if (/^\d+$/.test(text)) return Number(text);
+  if (/^\+?\d+$/.test(text)) return Number(text);
   if (!fromText || text.length > MAX_TEXT_LENGTH) return NaN;
   return fromText(text);
 }

@@ -4,13 +4,13 @@ import { label } from "./names.ts";
 import { oneOf, type Parser, parseOptions } from "./parse-options.ts";
 
 /** The dialects number the weekdays differently, so one is never guessed from the expression. */
-export type CronDialect = "unix" | "quartz" | "cloudflare" | "eventbridge";
+export type CronDialect = "unix" | "spring" | "quartz" | "cloudflare" | "eventbridge";
 
 export interface CronSchedule {
   cron: string;
   /** @default "unix" */
   dialect?: CronDialect | undefined;
-  /** An IANA name. @default "UTC" */
+  /** An IANA name, or a fixed offset such as `"GMT+8"`. @default "UTC" */
   timeZone?: string | undefined;
 }
 
@@ -31,7 +31,7 @@ export const parseCron: Parser<string> = (value, option) =>
 
 const FIELDS = {
   cron: parseCron,
-  dialect: oneOf("unix", "quartz", "cloudflare", "eventbridge"),
+  dialect: oneOf("unix", "spring", "quartz", "cloudflare", "eventbridge"),
   timeZone: label("UTC"),
   fixedRate: parsePositiveDuration,
   fixedDelay: parsePositiveDuration,

@@ -54,7 +54,8 @@ export function calendarOf(expression: Expression, option: string): Calendar {
 
   if (seek(0, 1) === undefined) {
     const days = fields["day-of-month"];
-    throw invalid(`The day-of-month field of ${option}`, days, `a day that exists in month ${fields.month}`);
+    const weekday = fields["day-of-week"] === "*" ? "" : ` and can be a ${fields["day-of-week"]}`;
+    throw invalid(`The day-of-month field of ${option}`, days, `a day that exists in month ${fields.month}${weekday}`);
   }
   return { seek, fixedTimes: hours.length < 24 && !fields.hour.startsWith("*") && !fields.minute.startsWith("*") };
 }
@@ -64,9 +65,8 @@ function daysOf(expression: Expression, option: string): (day: number) => boolea
   const matchers = dates.split(",").map((item) => dateMatcher(expression, item, option));
   const isDate = (day: number): boolean => matchers.some((matches) => matches(day));
   const isWeekday = dayMatcher(expression, "day-of-week", option);
-  return dates === "*" || weekdays === "*"
-    ? (day) => isDate(day) && isWeekday(day)
-    : (day) => isDate(day) || isWeekday(day);
+  const needsBoth = expression.dialect === "spring" || dates === "*" || weekdays === "*";
+  return needsBoth ? (day) => isDate(day) && isWeekday(day) : (day) => isDate(day) || isWeekday(day);
 }
 
 /** croner lacks `L-3`, three days before the month's last, and takes `LW` only alone. */

@@ -10,10 +10,12 @@ export interface Expression {
   fields: Record<Field, string>;
   /** The number of Sunday. */
   sunday: 0 | 1;
+  dialect: CronDialect;
 }
 
 const DIALECTS: Record<CronDialect, { sunday: 0 | 1; lengths: number[]; expected: string }> = {
   unix: { sunday: 0, lengths: [5, 6], expected: 'five fields such as "0 3 * * *", or six with the seconds first' },
+  spring: { sunday: 0, lengths: [6], expected: 'six fields with the seconds first, such as "0 0 3 * * *"' },
   quartz: { sunday: 1, lengths: [6, 7], expected: 'six fields such as "0 0 3 * * ?", or seven with the year last' },
   cloudflare: { sunday: 1, lengths: [5], expected: 'five fields such as "0 3 * * *"' },
   eventbridge: { sunday: 1, lengths: [6], expected: 'six fields with the year last, such as "cron(0 3 * * ? *)"' },
@@ -34,6 +36,7 @@ export function readExpression(cron: string, dialect: CronDialect, option: strin
   const text = cron.trim().toUpperCase();
   const macro = MACROS[text];
   const parts = (macro ?? text).split(/\s*(?<!,\s*)\s(?!\s*,)\s*/).map((part) => part.replace(/\s/g, ""));
+  if (text.startsWith("@EVERY")) throw invalid(option, cron, 'a cron. For a period, write { fixedRate: "5m" }');
   if (!macro && text.startsWith("@"))
     throw invalid(option, cron, `one of ${Object.keys(MACROS).join(", ").toLowerCase()}, or ${expected}`);
   if (!macro && !lengths.includes(parts.length)) throw invalid(option, cron, `${expected} (dialect "${dialect}")`);
@@ -47,10 +50,10 @@ export function readExpression(cron: string, dialect: CronDialect, option: strin
 
   const orAny = (day: string): string => (day === "?" ? "*" : day);
   const fields = { second, minute, hour, "day-of-month": orAny(date), month, "day-of-week": orAny(weekday), year };
-  if (hasSeconds && orAny(date) !== "*" && orAny(weekday) !== "*") {
+  if (hasSeconds && dialect !== "spring" && orAny(date) !== "*" && orAny(weekday) !== "*") {
     const why = dialect === "quartz" ? "Quartz takes only one" : "Spring needs both to match and Unix cron either";
-    const remedy = 'Write "MON#1" for the first Monday of a month';
+    const remedy = 'Write "MON#1" for the first Monday of a month, or set dialect: "spring" for both';
     throw invalid(option, cron, `written with ? in day-of-month or day-of-week, since ${why} (${remedy})`);
   }
-  return { fields, sunday };
+  return { fields, sunday, dialect };
 }

@@ -48,16 +48,34 @@ function rewrite(item: string, { min, max, names = [], special }: Range): string
     .join();
 }
 
+/** Spring's week runs from Monday, 1, to Sunday, 7, though Sunday is 0 where it starts a range. */
+function fromSpringWeek(item: string): string {
+  return item
+    .replace(/^\*\//, "1/")
+    .replace(/^(7|SUN(DAY)?)-/, "0-")
+    .replace(/(?<=^|-)SUN(DAY)?\b/, "7");
+}
+
+/** Spring takes a step that is longer than its field, such as 60 minutes. That leaves only the first value. */
+function shortenStep(item: string, { min, max }: Range): string {
+  const [, first, step] = /^(\d+)-\d+\/(\d+)$/.exec(item) ?? [];
+  return first !== undefined && Number(step) > max - min ? first : item;
+}
+
+function rewriteSpring(item: string, range: Range): string {
+  return shortenStep(rewrite(range.names === WEEKDAYS ? fromSpringWeek(item) : item, range), range);
+}
+
 /** Gives croner one field at a time, so that an error can name it, and so that we say how the day fields combine. */
 function compile<T>(
-  { fields, sunday }: Expression,
+  { fields, sunday, dialect }: Expression,
   field: Field,
   option: string,
   build: (pattern: string, options: { alternativeWeekdays: boolean }) => T,
 ): T {
   const range = rangeOf(field, sunday);
   try {
-    const items = fields[field].split(",").map((item) => rewrite(item, range));
+    const items = fields[field].split(",").map((item) => (dialect === "spring" ? rewriteSpring : rewrite)(item, range));
     const pattern = FIELDS.map((each) => (each === field ? items.join() : "*")).join(" ");
     return build(pattern, { alternativeWeekdays: sunday === 1 });
   } catch {

@@ -19,6 +19,13 @@ export interface Ticks {
 function splitZone({ cron, timeZone }: CronSchedule): [cron: string, timeZone: string] {
   const given = timeZone && parseTimeZone(timeZone, "schedule.timeZone");
   const [, inFront, rest = cron] = /^(?:cron_)?tz=(\S+)\s+(.*)$/is.exec(cron.trim()) ?? [];
+  if (inFront && /^(gmt|utc)[+-]/i.test(inFront)) {
+    throw invalid(
+      "The zone in schedule.cron",
+      inFront,
+      "an IANA name, since cron and Java read this sign in opposite ways",
+    );
+  }
   const own = inFront && parseTimeZone(inFront, "The zone in schedule.cron");
   if (own && given && own !== given)
     throw new ConfigError(`schedule.cron is in ${own}, but schedule.timeZone is ${given}. Give the zone once.`);

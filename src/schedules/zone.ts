@@ -2,10 +2,21 @@ import { DAY, MINUTE, SECOND } from "../options/duration.ts";
 import { invalid } from "../options/errors.ts";
 import type { Calendar, Seek } from "./calendar.ts";
 
+// As Java reads it: "GMT+8" is eight hours ahead of UTC.
+const OFFSET = /^(?:gmt|utc)? ?([+-])(0?\d|1[0-8])(?::?([0-5]\d))?$/i;
+
+/** How far a zone such as "GMT+8" or "+05:30" is ahead of UTC. A zone with a name gives `undefined`. */
+function fixedOffsetMs(timeZone: string): number | undefined {
+  const [, sign, hours, minutes = 0] = OFFSET.exec(timeZone) ?? [];
+  return sign === undefined ? undefined : Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) * MINUTE;
+}
+
 /** Gives the zone's usual spelling. */
 export function parseTimeZone(timeZone: string, option: string): string {
   const expected = 'an IANA name such as "Europe/Berlin" or "UTC"';
   if (/^(utc|gmt)$/i.test(timeZone)) return "UTC";
+  const [, sign, hours = "", minutes = "00"] = OFFSET.exec(timeZone) ?? [];
+  if (sign) return fixedOffsetMs(timeZone) === 0 ? "UTC" : `${sign}${hours.padStart(2, "0")}:${minutes}`;
   // Intl takes these, but its "BST" is in Bangladesh and its "EST" has no summer time.
   if (/^(?![cew]et)[a-z]{3}$/i.test(timeZone))
     throw invalid(option, timeZone, `${expected}, since abbreviations are ambiguous`);
@@ -26,12 +37,16 @@ interface Change {
 // No zone changes its clocks twice within this time either side of a moment.
 const NEAR_MS = 3 * DAY;
 
-function changesIn(timeZone: string): (time: number) => Change {
+function offsetsIn(timeZone: string): (time: number) => number {
+  // Node 20's Intl takes no offset for a zone.
+  const fixedMs = fixedOffsetMs(timeZone);
+  if (fixedMs !== undefined) return () => fixedMs;
   const format = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
-  const offsetAt = (time: number): number => {
-    const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d+):(\d+)/.exec(format.format(time)) ?? [];
-    return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * MINUTE;
-  };
+  return (time) => fixedOffsetMs(/GMT[+-]\d+:\d+/.exec(format.format(time))?.[0] ?? "") ?? 0;
+}
+
+function changesIn(timeZone: string): (time: number) => Change {
+  const offsetAt = offsetsIn(timeZone);
   return (time) => {
     let [low, at] = [time - NEAR_MS, time + NEAR_MS];
     const [before, after] = [offsetAt(low), offsetAt(at)];

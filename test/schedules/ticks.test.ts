@@ -56,6 +56,16 @@ describe("dialects", () => {
     ["eventbridge", "0 0 ? * 3#2 *", "2026-01-13 2026-02-10"],
     ["unix", "0 0 * * mon#5", "2026-03-30 2026-06-29"],
     ["quartz", "0 0 0 1 1 ? 2027/3", "2027-01-01 2030-01-01"],
+    ["spring", "0 0 9 * * */2", "2026-01-05T09:00 2026-01-07T09:00 2026-01-09T09:00 2026-01-11T09:00 2026-01-12T09:00"],
+    ["spring", "0 0 0 13 * FRI", "2026-02-13 2026-03-13 2026-11-13"],
+    ["Spring", "0 0 0 1-7 * mon", "2026-01-05 2026-02-02"],
+    ["spring", "0 0 0 ? * SUN/2", "2026-01-04 2026-01-11"],
+    ["spring", "0 0 0 ? * 0/3", "2026-01-04 2026-01-07 2026-01-10 2026-01-11"],
+    ["spring", "0 0 0 ? * 7-3/2", "2026-01-04 2026-01-06 2026-01-11"],
+    ["spring", "0 0 0 ? * SUN-SUN", "2026-01-03 2026-01-04 2026-01-05 2026-01-06"],
+    ["spring", "0 */90 * * * *", "2026-01-01 2026-01-01T01:00 2026-01-01T02:00"],
+    ["spring", "0 0 0 L * SUN", "2026-05-31 2027-01-31"],
+    ["spring", "@weekly", "2026-01-04 2026-01-11"],
     ["unix", "@Daily", "2026-01-01 2026-01-02"],
     ["quartz", "@weekly", "2026-01-04 2026-01-11"],
     ["unix", "@hourly", "2026-01-01 2026-01-01T01:00"],
@@ -82,6 +92,10 @@ describe("clock changes", () => {
     ["Europe/Berlin", "30 2 25 10 *", "2025-10-25T00:30 2026-10-25T00:30 2027-10-25T00:30"],
     ["Australia/Lord_Howe", "45 1 * * *", "2026-04-03T14:45 2026-04-04T14:45 2026-04-05T15:15"],
     ["America/Santiago", "@daily", "2026-09-05T04:00 2026-09-06T04:00 2026-09-07T03:00"],
+    ["GMT+8", "0 9 * * *", "2026-01-01T01:00 2026-01-02T01:00"],
+    ["utc-03:30", "0 9 * * *", "2026-07-01T12:30 2026-07-02T12:30"],
+    ["+0545", "0 9 * * *", "2026-01-01T03:15 2026-01-02T03:15"],
+    ["Etc/GMT+8", "0 9 * * *", "2026-01-01T17:00 2026-01-02T17:00"],
     ["Asia/Kathmandu", "0 0 * * mon", "2026-01-04T18:15 2026-01-11T18:15"],
   ])("in %s, %j is due at %s UTC", (timeZone, cron, ticks) => expectTicks({ cron, timeZone }, ticks));
 
@@ -92,6 +106,10 @@ describe("clock changes", () => {
 });
 
 describe("rates", () => {
+  test.each(["+10s", "+PT10S", "+10000"])("Spring's duration %j is ten seconds", (fixedRate) => {
+    expectTicks({ fixedRate }, "2026-01-01 2026-01-01T00:00:10");
+  });
+
   test("a fixedRate is counted from the epoch, whatever tick is known", () => {
     expectTicks({ fixedRate: "7m" }, "1970-01-02T00:02 1970-01-02T00:09");
     expect(read({ fixedRate: "1h" }).next(utc("2026-01-01T00:10"), utc("2026-01-01T00:05"))).toBe(
@@ -140,6 +158,12 @@ test.each([
   ["0 0 0 ? * 1 2027", 'dialect "unix"'],
   ["2026-01-01T00:00:00", "five fields"],
   ["@reboot", "@daily"],
+  ["@every 5m", "fixedRate"],
+  ["0 0 0 13 * FRI", 'dialect: "spring"'],
+  [{ cron: "0 0 * * *", dialect: "spring" }, "six fields"],
+  [{ cron: "0 0 0 13 * MON#1", dialect: "spring" }, "can be a MON#1"],
+  [{ cron: "@daily", timeZone: "GMT+25" }, "schedule.timeZone"],
+  ["TZ=GMT+8 0 9 * * *", "opposite ways"],
   ["rate(30 seconds)", "schedule.cron"],
   ["rate(0 minutes)", "schedule.cron"],
   [{ cron: "rate(1 hour)", dialect: "unix" }, "schedule.dialect"],
