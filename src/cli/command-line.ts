@@ -13,6 +13,7 @@ export interface CommandLine {
   command: Command;
   name: string;
   flags: Flags;
+  program: string[];
 }
 
 interface TypedFlag {
@@ -38,8 +39,12 @@ function refuseAddress(text: string | undefined): void {
   if (SECRET_ADDRESS.test(text ?? "")) throw new ConfigError("An address goes right after --store or --url.");
 }
 
+/** Only these words can be flags. */
+export const beforeDashes = (argv: string[]): string[] =>
+  argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
+
 function tidy(argv: string[]): string[] {
-  const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
+  const end = beforeDashes(argv).length;
   const lower = (arg: string): string => arg.replace(/^\s*--[\w-]+(\s*$|=)/, (flag) => flag.trim().toLowerCase());
   return [...argv.slice(0, end).map(lower), ...argv.slice(end)];
 }
@@ -75,15 +80,32 @@ function parseFlags(word: string, command: Pick<Command, "flags">, typed: TypedF
   return flags;
 }
 
+/** Takes the program off the end of the words that are no flags. */
+function splitProgram(argv: string[], words: string[], wantsHelp: boolean): [words: string[], program: string[]] {
+  const word = words[0]?.trim().toLowerCase() ?? "";
+  const command = COMMANDS.get(word);
+  if (!command?.takesProgram) return [words, []];
+  const program = argv.slice(beforeDashes(argv).length + 1);
+  if (program[0]?.trim()) return [words.slice(0, -program.length), program];
+  // The -h of "run NAME df -h" is the program's. To print the help and exit with 0 would pass for a run.
+  if (wantsHelp && words.length <= 2) return [words, []];
+  throw new ConfigError(`${word} needs a command after --, as in: ${command.examples[0]}`);
+}
+
 /** Gives the text to print where the line asks for help or the version. */
 export function parseCommandLine(argv: string[]): CommandLine | string {
   // Not strict, because its own errors do not say what is right.
-  const { positionals, values, tokens } = parseArgs({
+  const {
+    positionals: words,
+    values,
+    tokens,
+  } = parseArgs({
     args: tidy(argv),
     options: OPTIONS,
     strict: false,
     tokens: true,
   });
+  const [positionals, program] = splitProgram(argv, words, values.help === true);
   if (values.version) return createRequire(import.meta.url)("../../package.json").version;
   const asksForHelp = positionals[0]?.trim().toLowerCase() === "help";
   const [typed, ...names] = positionals.slice(Number(asksForHelp));
@@ -109,5 +131,5 @@ export function parseCommandLine(argv: string[]): CommandLine | string {
   if (names.length === 0 && (command.name === "needed" || flags.key)) {
     throw new ConfigError(`${word} needs a name, ${example}`);
   }
-  return { word, command, flags, name: names.length ? parseName(names[0], "The name") : "" };
+  return { word, command, flags, program, name: names.length ? parseName(names[0], "The name") : "" };
 }

@@ -1,4 +1,4 @@
-import type { FlagName, Flags } from "./flags.ts";
+import type { Env, FlagName, Flags } from "./flags.ts";
 import type { Target } from "./target.ts";
 
 /** Node exits with 1 when it crashes, so that code must not mean "unhealthy". */
@@ -8,7 +8,12 @@ export interface Call {
   /** Empty where none was given. */
   name: string;
   flags: Flags;
+  /** What follows `--`, for a command that takes a program. */
+  program: string[];
+  env: Env;
   target: Target;
+  /** Writes a line to standard error at once. */
+  warn(text: string): void;
   /** For text that came from a client or a server, which may quote a secret. */
   hide(text: string): string;
 }
@@ -23,6 +28,8 @@ export interface Command {
   summary: string;
   /** Whether it takes the name of a job or a lock. */
   name?: "needed" | "optional";
+  /** Whether a program and its arguments follow `--`. */
+  takesProgram?: true;
   /** Beside those that every command takes. */
   flags: FlagName[];
   details: string[];

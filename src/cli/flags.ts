@@ -1,8 +1,9 @@
 import { parseFence } from "../admin/admin.ts";
 import { parseDuration, parsePositiveDuration } from "../options/duration.ts";
 import { invalid } from "../options/errors.ts";
-import { parseKey, parseNamespace } from "../options/names.ts";
-import type { Parser } from "../options/parse-options.ts";
+import { label, parseKey, parseNamespace } from "../options/names.ts";
+import { type Parser, parseCount } from "../options/parse-options.ts";
+import { parseCron } from "../options/schedule.ts";
 import { parseTick } from "../options/tick.ts";
 
 export interface Flag {
@@ -39,6 +40,12 @@ export const FLAGS = {
     parse: parsePositiveDuration,
     help: "the guard's retainFor, if you set it (or TICKGUARD_RETAIN_FOR)",
   },
+  schedule: { value: "CRON", parse: parseCron, help: "the cron that starts this call" },
+  "time-zone": { value: "ZONE", parse: label("Europe/Berlin"), help: "the zone of --schedule (default UTC)" },
+  heartbeat: { value: "DURATION", parse: parsePositiveDuration, help: "how often the lease is renewed (default 20s)" },
+  "lock-at-most-for": { value: "DURATION", parse: parsePositiveDuration, help: "stop the command by then" },
+  "lock-at-least-for": { value: "DURATION", parse: parseDuration, help: "no run starts this soon after the last one" },
+  "max-attempts": { value: "NUMBER", parse: parseCount, help: "how often one tick may start (default 3)" },
   store: { value: "URL", parse: parseAddress, help: "the store's address (or TICKGUARD_STORE)" },
   url: { value: "URL", parse: parseAddress, help: "an admin handler's address instead (or TICKGUARD_URL)" },
   namespace: { value: "NAME", parse: parseNamespace, short: "n", help: "the guard's (or TICKGUARD_NAMESPACE)" },

@@ -53,7 +53,7 @@ export const overview = (): string =>
 
 export const commandHelp = (word: string, command: Command): string =>
   [
-    `Usage: tickguard ${usage(word, command)} [flags]`,
+    `Usage: tickguard ${usage(word, command)} [flags]${command.takesProgram ? " -- COMMAND [ARGUMENTS]" : ""}`,
     [command.summary, ...command.details].join("\n"),
     section("Flags", flagTable([...command.flags, ...COMMON_FLAGS])),
     section("Examples", command.examples),

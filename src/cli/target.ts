@@ -14,7 +14,7 @@ export interface Target {
   where: string;
   timeoutMs: number;
   /** Absent behind an admin handler. */
-  direct?: Connection & { namespace: string };
+  direct?: Connection & { namespace: string; retainFor: number | undefined };
   close(): void;
 }
 
@@ -46,7 +46,7 @@ async function openStore(address: string, { word, flags }: CommandLine, env: Env
     admin: createAdmin({ store: connection.store, namespace, retainFor, grace: flags.grace, storeTimeout: timeoutMs }),
     where: `namespace "${namespace}" of ${label}`,
     timeoutMs,
-    direct: { ...connection, namespace },
+    direct: { ...connection, namespace, retainFor },
     // Not awaited: a goodbye to a silent server must not delay the exit.
     close: () => void (async () => connection.close())().catch(() => {}),
   };

@@ -62,6 +62,15 @@ test("output that is larger than a pipe's buffer arrives whole, with the exit co
   expect([code, JSON.parse(out).jobs.length]).toEqual([3, 1006]);
 });
 
+test("the client redis connects again when its connection drops during a run", async ({ skip }) => {
+  skip(!(await findRedis()));
+  const { url, stop } = await startRedis();
+  onTestFinished(stop);
+  const drop = `require("node:net").connect(${new URL(url).port},"127.0.0.1").end("CLIENT\\x20KILL\\x20TYPE\\x20normal\\r\\n").pipe(process.stdout)`;
+  const result = await tickguard(`run backup --timeout 30s --store ${url} -- ${process.execPath} --eval ${drop}`);
+  expect(result).toEqual({ code: 0, out: ":1\r\n", err: "" });
+});
+
 test.for([
   ["redis", findRedis, startRedis, "8 passed."],
   ["postgres", findPostgres, startPostgres, "7 passed."],

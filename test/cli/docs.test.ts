@@ -7,7 +7,7 @@ import { read } from "../docs/pages.ts";
 import { onCall, wordsOf } from "./terminal.ts";
 
 const runbook = read("docs/runbook.md");
-const manual = read("docs/cli.md");
+const manual = read("docs/cli.md") + read("docs/run.md");
 const commandsIn = (page: string) => page.match(/(?<=^npx tickguard ).*/gm);
 
 test("the runbook's commands, run in order, print what their comments say", async () => {

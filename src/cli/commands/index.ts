@@ -1,4 +1,5 @@
 import type { Command } from "../command.ts";
+import { run } from "../run/command.ts";
 import { pause, release, resolve, resume, retry } from "./changes.ts";
 import { doctor } from "./doctor.ts";
 import { init } from "./init.ts";
@@ -16,6 +17,7 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
     resolve,
     locks,
     "release-lock": releaseLock,
+    run,
     init,
     doctor,
   }),

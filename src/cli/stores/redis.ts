@@ -18,6 +18,8 @@ interface Link {
 
 type Opener = (isCluster: boolean) => Link;
 
+const RECONNECT_MS = 500;
+
 const ignore = (): void => {};
 
 function loginOf({ user, password }: Address): { username?: string; password?: string } {
@@ -51,7 +53,12 @@ async function nodeRedis(address: Address): Promise<Opener> {
   const defaults = { ...loginOf(address), ...(address.scheme === "rediss" && { socket: { tls: true as const } }) };
   return (isCluster) => {
     const cluster = isCluster ? createCluster({ rootNodes: [{ url }], defaults }) : undefined;
-    const single = createClient({ url, socket: { reconnectStrategy: false } });
+    // A wrong address fails at once, but a connection that drops during a long run must come back.
+    let wasReady = false;
+    const single = createClient({ url, socket: { reconnectStrategy: () => wasReady && RECONNECT_MS } });
+    single.once("ready", () => {
+      wasReady = true;
+    });
     const client = (cluster ?? single) as typeof single;
     client.on("error", ignore);
     return {

@@ -1,0 +1,106 @@
+import { hostname } from "node:os";
+import process from "node:process";
+import type { GuardEvent } from "../../jobs/events.ts";
+import { createGuard } from "../../jobs/guard.ts";
+import type { Outcome } from "../../jobs/outcome.ts";
+import { systemHost } from "../../lease/host.ts";
+import { planTiming } from "../../lease/timing.ts";
+import { DAY, SECOND } from "../../options/duration.ts";
+import { ConfigError, LeaseLostError } from "../../options/errors.ts";
+import { type Call, type Command, EXIT, type Report } from "../command.ts";
+import { CommandError, messageOf } from "../errors.ts";
+import { ProgramFailed, programOf } from "./program.ts";
+import { tickOfRun } from "./tick.ts";
+
+const DEFAULT_HEARTBEAT_MS = 20 * SECOND;
+// The longest duration. Heartbeats tell a long command from a dead host, so it needs no limit.
+const NO_LIMIT_MS = 36_500 * DAY;
+
+function trouble(event: GuardEvent): string | undefined {
+  if (event.type === "warning") return event.message;
+  if (event.type !== "store-error" || event.operation === "acquire") return undefined;
+  const what = event.operation === "release" ? "The result may not be recorded" : "The lease was not renewed";
+  return `${what}. ${messageOf(event.error)}`;
+}
+
+/** Standard output is the command's, so all else goes to standard error. */
+function report(outcome: Outcome<void>, { warn }: Call): Report {
+  if (outcome.status === "skipped") warn(outcome.message);
+  if (outcome.status === "ran" && outcome.lease === "lost") warn("The command succeeded, but had lost its lease.");
+  // With 0, Kubernetes would end its retries and call the Job complete.
+  const hidesFailure = outcome.status === "skipped" && outcome.unfinished;
+  return { json: outcome, lines: [], exit: hidesFailure ? EXIT.unhealthy : EXIT.done };
+}
+
+function reportFailure(error: unknown, { warn, hide }: Call): Report {
+  if (error instanceof LeaseLostError) {
+    const advice = "Check the store and --lock-at-most-for, and whether someone released the job.";
+    throw new CommandError(`The command was stopped, since its lease was lost or about to end. ${advice}`, error.code);
+  }
+  if (!(error instanceof ProgramFailed)) throw error;
+  const { message, exit } = error;
+  warn(message);
+  return { json: { status: "failed", message: hide(message) }, lines: [], exit };
+}
+
+export const run: Command = {
+  summary: "Run a command as a job: once for each tick, on one host at a time.",
+  name: "needed",
+  takesProgram: true,
+  flags: [
+    "schedule",
+    "time-zone",
+    "tick",
+    "key",
+    "heartbeat",
+    "lock-at-most-for",
+    "lock-at-least-for",
+    "max-attempts",
+    "retain-for",
+  ],
+  details: [
+    "Cron, Kubernetes or your CI starts it. --schedule only tells which tick the call is for.",
+    "It exits with the command's code. A skip exits with 0, or with 3 if that would hide a failed tick.",
+    "The command gets TICKGUARD_TICK, TICKGUARD_FENCE and TICKGUARD_IDEMPOTENCY_KEY.",
+  ],
+  examples: [
+    "tickguard run backup --schedule '0 2 * * *' --time-zone Europe/Berlin -- ./backup.sh --full",
+    "tickguard run reindex --lock-at-most-for 1h -- sh -c 'dump | load'",
+  ],
+  async run(call) {
+    const { name, flags, target, warn } = call;
+    if (!target.direct) throw new ConfigError("run needs --store, since an admin handler gives no leases.");
+    if (process.platform === "win32") throw new CommandError("run needs process groups, which Windows lacks. Use WSL.");
+    const { schedule, tick, warning } = tickOfRun(flags, Date.now());
+    if (warning) warn(warning);
+
+    const { store, namespace, retainFor } = target.direct;
+    const lease = {
+      heartbeat: flags.heartbeat ?? DEFAULT_HEARTBEAT_MS,
+      lockAtMostFor: flags["lock-at-most-for"] ?? NO_LIMIT_MS,
+    };
+    const guard = createGuard({
+      ...lease,
+      store,
+      namespace,
+      retainFor,
+      storeTimeout: target.timeoutMs,
+      holder: `${hostname()}:${process.pid}`,
+      lockAtLeastFor: flags["lock-at-least-for"],
+      maxAttempts: flags["max-attempts"],
+      onEvent(event) {
+        const message = trouble(event);
+        if (message) warn(message);
+      },
+    });
+    // SIGKILL must come before the lease ends.
+    const program = programOf(call.program, call.env, planTiming(systemHost, lease).marginMs / 2);
+    try {
+      return report(await guard.run({ name, key: flags.key, schedule, tick }, program.job), call);
+    } catch (error) {
+      return reportFailure(error, call);
+    } finally {
+      program.close();
+    }
+  },
+};

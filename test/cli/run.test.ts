@@ -1,0 +1,174 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { findRedis, startRedis } from "../../harness/servers/redis.ts";
+import { tickOfRun } from "../../src/cli/run/tick.ts";
+import { root } from "../docs/pages.ts";
+import { onCall, terminal, wordsOf } from "./terminal.ts";
+
+const folder = mkdtempSync(join(tmpdir(), "tickguard-run-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const YEARLY = "--schedule @yearly";
+const THIS_YEAR = `${new Date().getUTCFullYear()}-01-01T00:00:00.000Z`;
+const SOON = { timeout: 30_000 };
+// A shell and its child, which both ignore SIGTERM. It prints their ids.
+const STUBBORN = ["sh", "-c", "trap '' TERM; sleep 100 & echo $$ $!; wait"];
+
+/** An orphan that nobody has reaped yet has ended too. */
+function isAlive(pid: number) {
+  try {
+    process.kill(pid, 0);
+    return process.platform !== "linux" || !readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z");
+  } catch {
+    return false;
+  }
+}
+
+describe.skipIf(!(await findRedis()))("on Redis", () => {
+  const env = { PATH: process.env.PATH, TICKGUARD_STORE: "" };
+  const cli = (line) => terminal(env)(line);
+  const results = async (name) => (await cli(`history ${name} --json`)).json.runs.map(({ result }) => result);
+
+  beforeAll(async () => {
+    const { url, stop } = await startRedis();
+    env.TICKGUARD_STORE = url;
+    return stop;
+  });
+
+  /** The built CLI, in a process of its own. */
+  function start(line: string, command: string[]) {
+    const args = [join(root, "dist/cli/bin.js"), "run", ...wordsOf(line), "--timeout", "30s", "--", ...command];
+    const child = spawn(process.execPath, args, { env, cwd: folder });
+    onTestFinished(() => void child.kill("SIGKILL"));
+    const text = { out: "", err: "" };
+    child.stdout.on("data", (chunk) => (text.out += chunk));
+    child.stderr.on("data", (chunk) => (text.err += chunk));
+    const printed = once(child.stdout, "data");
+    return {
+      child,
+      pids: () => printed.then(([chunk]) => String(chunk).trim().split(" ").map(Number)),
+      ended: once(child, "close").then(([code]) => ({ code, ...text })),
+    };
+  }
+
+  test("of three hosts one runs the tick, with its identity in the environment, and the others say why not", async () => {
+    const command = ["sh", "-c", "echo $TICKGUARD_TICK $TICKGUARD_ATTEMPT $TICKGUARD_IDEMPOTENCY_KEY $TICKGUARD_FENCE"];
+    const ends = await Promise.all([1, 2, 3].map(() => start(`backup ${YEARLY}`, command).ended));
+    const { fence } = (await cli("status backup --json")).json.jobs[0];
+    const skip = { code: 0, out: "", err: expect.stringMatching(/^tickguard: Skipped "backup": .*\n$/) };
+    expect(ends.toSorted((a, b) => b.out.length - a.out.length)).toEqual([
+      { code: 0, out: `${THIS_YEAR} 1 default/job/backup@${THIS_YEAR} ${fence}\n`, err: "" },
+      skip,
+      skip,
+    ]);
+  });
+
+  test("the arguments and standard input reach the command as they are", async () => {
+    const args = ["a b", "$HOME", "; echo no", "*", "--", "--JSON", "-v", "postgres://app:pw@db/shop", ""];
+    const { child, ended } = start("words", ["sh", "-c", 'printf "%s\\n" "$@"; cat', "sh", ...args]);
+    child.stdin.end("input");
+    expect(await ended).toEqual({ code: 0, out: `${args.join("\n")}\ninput`, err: "" });
+  });
+
+  test("a failure passes its exit code on, and a skip that would hide it does not exit with 0", async () => {
+    const line = `run fails ${YEARLY} --max-attempts 2 -- sh -c 'exit 42'`;
+    expect([(await cli(line)).code, (await cli(line)).code]).toEqual([42, 42]);
+    expect(await cli(line)).toMatchObject({ code: 3, err: expect.stringContaining("maxAttempts") });
+  });
+
+  test.each([
+    ["no-such-program", 127, '"no-such-program" does not exist'],
+    ["'echo hello'", 127, "sh -c"],
+    [folder, 126, "cannot be started"],
+  ])("the command %s exits with %i, and the tick is left to do", async (command, code, words) => {
+    const name = `missing${words.length}`;
+    expect(await cli(`run ${name} ${YEARLY} -- ${command}`)).toMatchObject({
+      code,
+      err: expect.stringContaining(words),
+    });
+    expect(await cli(`run ${name} ${YEARLY} -- true`)).toMatchObject({ code: 0, out: "", err: "" });
+    expect(await results(name)).toEqual(["succeeded", "failed"]);
+  });
+
+  test.each([
+    ["SIGTERM", "echo $$; exec sleep 100", 143],
+    ["SIGHUP", "trap 'exit 9' HUP; echo $$; while :; do sleep 0.1; done", 9],
+  ])("%s is passed on, and the run is recorded", async (signal, script, code) => {
+    const { child, pids, ended } = start(signal, ["sh", "-c", script]);
+    await pids();
+    child.kill(signal);
+    expect([(await ended).code, await results(signal)]).toEqual([code, ["failed"]]);
+  });
+
+  test("when the lease is lost, the whole group is killed though it ignores SIGTERM", async () => {
+    const { pids, ended } = start("lost --heartbeat 1s", STUBBORN);
+    const group = await pids();
+    const { fence } = (await cli("status lost --json")).json.jobs[0];
+    await cli(`release lost --fence ${fence}`);
+    expect(await ended).toMatchObject({ code: 1, err: expect.stringContaining("its lease was lost") });
+    await vi.waitFor(() => expect(group.filter(isAlive)).toEqual([]), SOON);
+  });
+
+  test("a command that is stopped for its time has failed, though it exits with 0", async () => {
+    const result = await cli(
+      `run slow --lock-at-most-for 1s -- sh -c 'trap "exit 0" TERM; while :; do sleep 0.05 & wait; done'`,
+    );
+    expect([result.code, await results("slow")]).toEqual([1, ["failed"]]);
+  });
+
+  test("when tickguard itself is killed, so is the group", async () => {
+    const { child, pids } = start("killed --heartbeat 1s", STUBBORN);
+    const group = await pids();
+    const expiry = async () => (await cli("status killed --json")).json.jobs[0].lease.expiresAt;
+    const first = await expiry();
+    await vi.waitFor(async () => expect(await expiry()).not.toBe(first), SOON);
+    expect(group.filter(isAlive)).toHaveLength(2);
+    child.kill("SIGKILL");
+    await vi.waitFor(() => expect(group.filter(isAlive)).toEqual([]), SOON);
+  });
+
+  test("what the command leaves in the background ends with it", async () => {
+    const { pids, ended } = start("leaves --heartbeat 3s", ["sh", "-c", "sleep 100 >/dev/null 2>&1 & echo $!"]);
+    expect((await ended).code).toBe(0);
+    await vi.waitFor(async () => expect((await pids()).filter(isAlive)).toEqual([]), SOON);
+  });
+
+  test.each([
+    ["run bad", "after --"],
+    ["run bad --", "after --"],
+    ["run bad -- ''", "after --"],
+    ["run bad tar -v", "after --"],
+    ["run bad df -h", "after --"],
+    ["run -- true", "needs a name"],
+    ["run bad --schedule '0 25 * * *' -- true", "hour field of --schedule"],
+    ["run bad --schedule 0 2 * * * -- true", "Put quotes"],
+    ["run bad --schedule 'rate(5 minutes)' -- true", "give --tick"],
+    ["run bad --schedule @daily --time-zone Mars -- true", "--time-zone must"],
+    ["run bad --time-zone UTC -- true", "goes with --schedule"],
+    ["run bad --heartbeat soon -- true", "--heartbeat must"],
+  ])("%s is refused with %j, and nothing is written", async (line, words) => {
+    expect(await cli(line)).toMatchObject({ code: 2, err: expect.stringContaining(words) });
+    expect((await cli("history bad")).code).toBe(1);
+  });
+});
+
+test("an admin handler is refused as the store", async () => {
+  const { cli } = await onCall();
+  expect(await cli("run backup -- true")).toMatchObject({ code: 2, err: expect.stringContaining("needs --store") });
+});
+
+test("a call that is on time only in the machine's zone is warned of", () => {
+  vi.stubEnv("TZ", "Europe/Berlin");
+  onTestFinished(vi.unstubAllEnvs);
+  const [now, schedule] = [Date.parse("2026-01-06T01:00:01Z"), "0 2 * * *"];
+  expect(tickOfRun({ schedule }, now).warning).toContain("--time-zone Europe/Berlin");
+  expect(tickOfRun({ schedule }, Date.parse("2026-01-06T02:20:00Z")).warning).toBeUndefined();
+  expect(tickOfRun({ schedule, "time-zone": "Europe/Berlin" }, now)).toMatchObject({
+    tick: now - 1000,
+    warning: undefined,
+  });
+});
