@@ -10,7 +10,8 @@ import { bareSqlRow } from "./bare-rows.ts";
 type Open = (address: Address) => Promise<Connection & { createTable(): Promise<unknown> }>;
 
 /** The server's own URL, through the proxy's port. */
-const urlOf = ({ port, detail = "" }: Address): string => Object.assign(new URL(detail), { port: String(port) }).href;
+export const urlOf = ({ port, detail = "" }: Address): string =>
+  Object.assign(new URL(detail), { port: String(port) }).href;
 
 async function withTable(starting: Promise<Server & { url: string }>, open: Open): Promise<Server> {
   const { url, ...server } = await starting;
@@ -22,12 +23,11 @@ async function withTable(starting: Promise<Server & { url: string }>, open: Open
 
 const openPostgres: Open = async (address) => {
   const { Pool } = await import("pg");
-  const { drizzle } = await import("drizzle-orm/node-postgres");
-  const { createTableSql, drizzleStore } = await import("../../src/stores/drizzle/pg.ts");
+  const { createTableSql, postgresStore } = await import("../../src/stores/postgres.ts");
   // One connection each keeps a hundred contenders within the server's limit. One that is cut while idle is replaced.
   const pool = new Pool({ connectionString: urlOf(address), max: 1 }).on("error", () => {});
   return {
-    store: drizzleStore(drizzle(pool)),
+    store: postgresStore(pool),
     ping: () => pool.query("select 1"),
     bareRow: bareSqlRow(
       async (text, values) => (await pool.query(text, values)).rowCount,
@@ -40,11 +40,10 @@ const openPostgres: Open = async (address) => {
 
 const openMySql: Open = async (address) => {
   const { createPool } = await import("mysql2/promise");
-  const { drizzle } = await import("drizzle-orm/mysql2");
-  const { createTableSql, drizzleStore } = await import("../../src/stores/drizzle/mysql.ts");
+  const { createTableSql, mysqlStore } = await import("../../src/stores/mysql.ts");
   const pool = createPool({ uri: urlOf(address), connectionLimit: 1 });
   return {
-    store: drizzleStore(drizzle(pool)),
+    store: mysqlStore(pool),
     ping: () => pool.query("select 1"),
     bareRow: bareSqlRow(
       async (text, values) => (await pool.query<ResultSetHeader>(text, values))[0].affectedRows,
@@ -57,11 +56,10 @@ const openMySql: Open = async (address) => {
 
 const openSqlite: Open = async ({ detail = "" }) => {
   const { createClient } = await import("@libsql/client");
-  const { drizzle } = await import("drizzle-orm/libsql");
-  const { createTableSql, drizzleStore } = await import("../../src/stores/drizzle/sqlite.ts");
+  const { createTableSql, sqliteStore } = await import("../../src/stores/sqlite.ts");
   const client = createClient({ url: detail, timeout: 1000 });
   return {
-    store: drizzleStore(drizzle(client)),
+    store: sqliteStore(client),
     ping: () => client.execute("select 1"),
     createTable: () => client.executeMultiple(`PRAGMA journal_mode = WAL; ${createTableSql()}`),
     close: () => client.close(),

@@ -1,5 +1,4 @@
-import { drizzle } from "drizzle-orm/d1";
-import { drizzleStore } from "../../src/stores/drizzle/sqlite.ts";
+import { type D1Binding, type D1Statement, d1Store } from "../../src/stores/d1.ts";
 import { durableObjectStore, type LeaseNamespace, LeaseObject } from "../../src/stores/durable-object/index.ts";
 import { deliverThrough } from "./subject.ts";
 
@@ -29,7 +28,7 @@ export class FaultyObject extends LeaseObject {
 }
 
 /** Nothing can stand between a Worker and its D1 binding, so replies are lost here, after D1 has acted. */
-function lossy(db: D1Database): D1Database {
+function lossy(db: D1Database): D1Binding {
   async function all(query: string, values: unknown[]): Promise<D1Result> {
     const result = await db
       .prepare(query)
@@ -39,7 +38,11 @@ function lossy(db: D1Database): D1Database {
     counts.resets++;
     throw new Error("D1_ERROR: Network connection lost.");
   }
-  return { prepare: (query) => ({ bind: (...values) => ({ all: () => all(query, values) }) }) } as D1Database;
+  const prepare = (query: string, values: unknown[] = []): D1Statement => ({
+    bind: (...bound) => prepare(query, bound),
+    all: () => all(query, values),
+  });
+  return { prepare, batch: () => Promise.reject(new Error("This trial's job does not commit.")) };
 }
 
 export default {
@@ -49,7 +52,7 @@ export default {
       resetsLeft += input.resets ?? 0;
       return Response.json(counts);
     }
-    const store = env.DB ? drizzleStore(drizzle(lossy(env.DB))) : durableObjectStore(env.TICKGUARD);
+    const store = env.DB ? d1Store(lossy(env.DB)) : durableObjectStore(env.TICKGUARD);
     const deliver = deliverThrough(store, { name: "job", leaseMs: input.leaseMs });
     const job = async (): Promise<void> => void (await (await fetch(input.jobUrl)).text());
     return Response.json(await deliver(input.tick, job).catch(() => "threw"));

@@ -1,5 +1,5 @@
 import { createServer } from "node:http";
-import { createTableSql } from "../../src/stores/drizzle/sqlite.ts";
+import { createTableSql } from "../../src/stores/d1.ts";
 import { listen } from "../loopback.ts";
 import { startWorker } from "../servers/workerd.ts";
 import type { Report } from "./subject.ts";

@@ -29,7 +29,7 @@ export const tickguardSource: Plugin = {
 };
 
 /** Bundles with the conditions that Wrangler uses. Of the Node modules, only the one that locks need gets through. */
-export async function bundleWorker(fixture: URL): Promise<string> {
+export async function bundleWorker(fixture: URL, alias: Record<string, string> = {}): Promise<string> {
   const { outputFiles } = await build({
     entryPoints: [fileURLToPath(fixture.href)],
     bundle: true,
@@ -38,19 +38,24 @@ export async function bundleWorker(fixture: URL): Promise<string> {
     target: "es2024",
     conditions: ["workerd", "worker", "browser"],
     external: ["cloudflare:*", "node:async_hooks"],
+    alias,
     plugins: [tickguardSource],
   });
   return outputFiles[0]?.text ?? "";
 }
 
-/** Runs a Worker on workerd. Unless told otherwise, `TICKGUARD` is bound to its `LeaseObject`. */
-export async function startWorker(fixture: URL, options: WorkerOptions = {}): Promise<RunningWorker> {
+/** Runs a Worker on workerd. Unless told otherwise, `TICKGUARD` is bound to its `LeaseObject`. `alias` swaps packages. */
+export async function startWorker(
+  fixture: URL,
+  options: WorkerOptions = {},
+  alias: Record<string, string> = {},
+): Promise<RunningWorker> {
   const logs: RunningWorker["logs"] = [];
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({
       name: "fixture",
       modules: true,
-      script: await bundleWorker(fixture),
+      script: await bundleWorker(fixture, alias),
       // From before Node compatibility and AsyncLocalStorage were on by default.
       compatibilityDate: "2024-04-03",
       durableObjects: { TICKGUARD: { className: "LeaseObject", useSQLite: true } },

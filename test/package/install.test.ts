@@ -45,10 +45,12 @@ async function pack() {
   );
 }
 
+let tarball: string;
 beforeAll(async () => {
+  tarball = await pack();
   await mkdir(app);
   await writeFile(join(app, "package.json"), JSON.stringify({ private: true, type: "module" }));
-  await run(app, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", await pack());
+  await run(app, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", tarball);
 });
 
 afterAll(() => rm(folder, { recursive: true, force: true }));
@@ -58,6 +60,30 @@ test("installing the package pulls in no store client", async () => {
   const installed = await readdir(join(app, "node_modules"), { recursive: true });
   expect(installed).toContain("tickguard");
   expect(Object.keys(peerDependencies).filter((peer) => installed.includes(peer))).toEqual([]);
+});
+
+test("no optional peer has a range, with which npm would refuse to install beside another version", async () => {
+  const { peerDependencies, peerDependenciesMeta } = (await import("../../package.json")).default;
+  for (const [name, range] of Object.entries(peerDependencies)) {
+    // Only this range also lets a pre-release through.
+    expect([name, range, peerDependenciesMeta[name]]).toEqual([name, "*", { optional: true }]);
+  }
+});
+
+test("an application on Drizzle's release candidate installs the package, and each Drizzle entry loads", async () => {
+  const { devDependencies } = (await import("../../package.json")).default;
+  const other = join(folder, "on-drizzle-1");
+  await mkdir(other);
+  await writeFile(join(other, "package.json"), JSON.stringify({ private: true }));
+  const drizzle = devDependencies["drizzle-orm-newest"].replace("npm:", "");
+  await run(other, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", drizzle, tarball);
+  const output = await runModule(
+    other,
+    `import { getTableName } from "drizzle-orm";
+    for (const dialect of ["pg", "mysql", "sqlite"])
+      console.log(getTableName((await import("tickguard/drizzle/" + dialect)).leases));`,
+  );
+  expect(output.split("\n")).toEqual(Array(3).fill("tickguard_leases"));
 });
 
 test("with no client installed, the machine's Node runs a tick once through the guard and through a Lambda", async () => {

@@ -58,6 +58,14 @@ export function behavesAsClient(title, open, more = (_client) => {}) {
       expect(await listKeys(client.store(), namespace)).toEqual([`${namespace}/job/a`]);
     });
 
+    test("a row that is long due is cleared by the next run", async () => {
+      const store = client.store();
+      const namespace = crypto.randomUUID();
+      await store.swap(`${namespace}/due`, undefined, { rev: "r", state: "{}", deleteAt: 1 });
+      await patientGuard(store, { namespace }).run({ name: "a" }, () => {});
+      expect(await listKeys(store, namespace)).toEqual([`${namespace}/job/a`]);
+    });
+
     test("a missing table gives an error that says how to create it", async () => {
       const reading = client.store({ table: "missing" }).read("a");
       expectRefusal(await reading.catch((error) => error), 'createTableSql("missing")');

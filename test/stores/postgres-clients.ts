@@ -60,7 +60,7 @@ const overDrizzle = (version) => async (url, max) => {
 /** For an ORM that reaches the store as `{ query }`. Each `queryOn` below is the line that the docs give. */
 const overOrm = (db, queryOn, transaction, close) => ({
   store: (options?) => postgresStore(queryOn(db), options),
-  transaction: (work) => transaction((tx) => work(queryOn(tx))),
+  transaction: (work, isolation = "read committed") => transaction((tx) => work(queryOn(tx)), isolation),
   async run(text, on = queryOn(db)) {
     const reply = await on.query(text, []);
     return reply.rows ?? reply;
@@ -75,7 +75,7 @@ function overKysely(url, max) {
   return overOrm(
     db,
     queryOn,
-    (work) => db.transaction().execute(work),
+    (work, isolation) => db.transaction().setIsolationLevel(isolation).execute(work),
     () => db.destroy(),
   );
 }
@@ -86,8 +86,21 @@ async function overTypeOrm(url, poolSize) {
   return overOrm(
     db,
     (on) => on,
-    (work) => db.transaction(work),
+    (work, isolation) => db.transaction(isolation.toUpperCase(), work),
     () => db.destroy(),
+  );
+}
+
+const PRISMA_LEVELS = { "repeatable read": "RepeatableRead", serializable: "Serializable" };
+
+async function overPrisma(url, max) {
+  const prisma = (await import("./prisma.ts")).openPrisma(url, max);
+  const queryOn = (on) => ({ query: (text, params) => on.$queryRawUnsafe(text, ...params) });
+  return overOrm(
+    prisma,
+    queryOn,
+    (work, isolation) => prisma.$transaction(work, { isolationLevel: PRISMA_LEVELS[isolation], timeout: 60_000 }),
+    () => prisma.$disconnect(),
   );
 }
 
@@ -98,6 +111,7 @@ const CLIENTS = {
   ...Object.fromEntries(Object.entries(DRIZZLE_VERSIONS).map(([name, version]) => [name, overDrizzle(version)])),
   Kysely: overKysely,
   TypeORM: overTypeOrm,
+  Prisma: overPrisma,
 };
 
 export function behavesOnEachPostgresClient(server) {

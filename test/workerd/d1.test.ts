@@ -1,15 +1,21 @@
 import { commitConformance, storeConformance } from "tickguard/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { type RunningWorker, startWorker } from "../../harness/servers/workerd.ts";
+import { DRIZZLE_VERSIONS } from "../stores/clients.ts";
+
+async function startWith(drizzleVersion) {
+  const bindings = { durableObjects: {}, d1Databases: ["DB", "OTHER"] };
+  const started = await startWorker(new URL("fixtures/d1.ts", import.meta.url), bindings, {
+    "drizzle-orm": drizzleVersion,
+  });
+  await started.call("create");
+  await started.call("exec", { statement: "create table invoices (mark text)" });
+  return started;
+}
 
 let worker: RunningWorker;
 beforeAll(async () => {
-  worker = await startWorker(new URL("fixtures/d1.ts", import.meta.url), {
-    durableObjects: {},
-    d1Databases: ["DB", "OTHER"],
-  });
-  await worker.call("create");
-  await worker.call("exec", { statement: "create table invoices (mark text)" });
+  worker = await startWith("drizzle-orm");
 });
 afterAll(() => worker?.stop());
 
@@ -43,4 +49,20 @@ test("d1Store refuses a missing binding and a session", async () => {
 describe.concurrent.for(["binding", "Drizzle"])("conformance through %s", (client) => {
   for (const { name } of storeConformance) test(name, () => worker.call("conformance", { name, client }));
   for (const { name } of commitConformance) test(name, () => worker.call("commitConformance", { name, client }));
+});
+
+describe.for(Object.entries(DRIZZLE_VERSIONS))("through %s", ([, version]) => {
+  let other: RunningWorker;
+  beforeAll(async () => {
+    other = await startWith(version);
+  });
+  afterAll(() => other?.stop());
+
+  test("a tick runs once", async () => {
+    const run = () => other.call("run", { name: "a", tick });
+    expect([await run(), await run()]).toMatchObject([{ lease: "released" }, { reason: "duplicate" }]);
+  });
+
+  for (const { name } of commitConformance)
+    test(name, () => other.call("commitConformance", { name, client: "Drizzle" }));
 });
