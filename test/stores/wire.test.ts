@@ -113,7 +113,7 @@ for (const [title, { isMissing, start, connect, isWrite }] of Object.entries({
         proxy.injectOnce(fault, { nth });
         const job = vi.fn((run) => run.attempt);
         const outcome = await proxied({ resends }).run({ name, tick, maxAttempts: 1 }, job);
-        expect(outcome).toEqual({ status: "ran", value: 1, lease: "released" });
+        expect(outcome).toEqual({ status: "ran", value: 1, lease: "released", tick: new Date(tick) });
         expect(proxy.requests).toHaveLength(4);
         expect(await direct().run({ name, tick }, job)).toMatchObject({ reason: "duplicate" });
         expect(job).toHaveBeenCalledOnce();
@@ -137,7 +137,7 @@ for (const [title, { isMissing, start, connect, isWrite }] of Object.entries({
       async (fault) => {
         proxy.injectOnce(fault, { matches: isWrite });
         const outcome = await proxied({ storeTimeout: "3s" }).run({ name, tick }, (run) => run.attempt);
-        expect(outcome).toEqual({ status: "ran", value: 1, lease: "released" });
+        expect(outcome).toEqual({ status: "ran", value: 1, lease: "released", tick: new Date(tick) });
         await proxy.release();
         expect(await direct().run({ name }, (run) => run.lastSucceededTick)).toMatchObject({ value: tick });
       },
