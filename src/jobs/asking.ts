@@ -8,7 +8,7 @@ import { type Answer, type Claim, claim, type Grant } from "./claim.ts";
 import type { EventDetails } from "./events.ts";
 import type { Ledger } from "./ledger.ts";
 import { findLeftover, rememberLeftover } from "./leftovers.ts";
-import type { Policy } from "./policy.ts";
+import { isPoll, type Policy } from "./policy.ts";
 import { ownLease } from "./settle.ts";
 import { type Claimant, giveBack, stamp } from "./start.ts";
 
@@ -40,6 +40,8 @@ export async function askForLease(turn: Turn, ask: Ask): Promise<Answer | undefi
   const { row, timing, claimant, policy, emit } = turn;
   const { delivery, room } = ask;
   const limit = timing.limit();
+  // A poll seldom has anything to write. A write to a hung store may land later, and stop a job that ran unguarded.
+  const mayGuess = ask.fresh && !isPoll(delivery) && !ask.mayRunUnguarded;
   let sent: Grant | undefined;
 
   const rule: Rule<Ledger, Answer> = (ledger, time) => {
@@ -57,7 +59,7 @@ export async function askForLease(turn: Turn, ask: Ask): Promise<Answer | undefi
   try {
     return await retryLateGrant(
       { latestAt: row.latestAt, marginMs: timing.marginMs },
-      () => row.update(rule, limit, ask.fresh && !sent),
+      () => (mayGuess && !sent ? row.guess(rule, limit) : row.update(rule, limit, ask.fresh && !sent)),
       (answer) => (answer.action === "run" ? answer.leased.lease : undefined),
     );
   } catch (error) {

@@ -9,6 +9,8 @@ export interface Host {
   /** Starts a timer, and returns the function that clears it. */
   after(delayMs: number, callback: () => void): () => void;
   randomId(): string;
+  /** Set by the test store, whose users count on a read at the start of every call. */
+  neverGuesses?: boolean;
 }
 
 // A longer delay overflows, and the timer fires at once.

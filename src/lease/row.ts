@@ -2,60 +2,106 @@ import { DAY } from "../options/duration.ts";
 import type { Format } from "./format.ts";
 import { type Host, hostOf } from "./host.ts";
 import { inTurn, type Send } from "./queue.ts";
+import { noteFailure, type Reply, recall, remember } from "./remembered.ts";
 import type { Decision } from "./rules.ts";
-import type { NextRow, Snapshot, Store, StoreTime } from "./store.ts";
+import { exactly, type NextRow, type Snapshot, type Store, type StoreTime } from "./store.ts";
 import type { StoreRequest } from "./store-call.ts";
+import { bearsOut, type ClockReading, hasKeptTime, readClock } from "./store-clock.ts";
 import type { TimeLimit } from "./time-limit.ts";
 
 export const DEFAULT_RETAIN_MS = 400 * DAY;
 
-// Both clocks are read in whole milliseconds.
-const ROUNDING_MS = 2;
-
-export type Rule<State, Result> = (state: State, time: StoreTime) => Decision<State, Result>;
+/** Under `isGuess` the store has not answered yet: the state may be out of date, and the time is an estimate. */
+export type Rule<State, Result> = (state: State, time: StoreTime, isGuess: boolean) => Decision<State, Result>;
 
 /** One caller's view of one row, and of the store's clock. */
 export interface RowHandle<State> {
   host: Host;
   /** The latest that the store's clock can be at a moment on the host's clock, by default now. */
   latestAt(moment?: number): number;
+  /** The quickest round trip so far, or 0 before the first. */
+  tripMs(): number;
+  /** Whether a write that was never answered names the revision that the row was last seen with. */
+  hasWriteInDoubt(): boolean;
   /**
    * Applies the rule and swaps. On a conflict, applies it to the row that came back. It starts from
    * the last reply, which saves a read, unless `fresh` is set.
    */
   update<Result>(rule: Rule<State, Result>, limit: TimeLimit, fresh?: boolean): Promise<Result>;
+  /**
+   * Gives what a fresh `update` would, but first tries the rule on the row as this process last saw it.
+   * That may justify a write, never an answer: if the rule writes nothing, the row is read.
+   */
+  guess<Result>(rule: Rule<State, Result>, limit: TimeLimit): Promise<Result>;
 }
 
-export function openRow<State>(
-  { store, retainFor = DEFAULT_RETAIN_MS }: { store: Store; retainFor?: number | undefined },
-  key: string,
-  format: Format<State>,
-): RowHandle<State> {
-  const host = hostOf(store);
-  let lastReply: Snapshot | undefined;
-  // The most that the store's clock can be ahead of the host's.
-  let offsetMs = Infinity;
+export interface RowSettings {
+  store: Store;
+  retainFor?: number | undefined;
+  /** Keys come and go, so one that this process has not seen is guessed to have no row. */
+  mayBeNew?: boolean;
+}
 
-  const latestAt = (moment = host.now()): number => Math.round(moment + offsetMs);
+/** `earliest` is only ever what the store said, so a wrong host clock ends nobody's lease. */
+const timeUpTo = ({ earliest }: StoreTime, latest: number): StoreTime => ({
+  earliest,
+  latest: Math.max(earliest, latest),
+});
+
+/** The time for a rule that is applied to an earlier reply, whose own upper bound has passed. */
+const estimateTime = ({ time, offsetMs }: ClockReading, moment: number): StoreTime =>
+  timeUpTo(time, Math.round(moment + offsetMs));
+
+const isSame = (one: unknown, other: unknown): boolean => JSON.stringify(one) === JSON.stringify(other);
+
+/** Writes nothing if it matters how much of the estimated time has passed, since only the store can tell that. */
+function decideOnGuess<State, Result>(
+  rule: Rule<State, Result>,
+  state: State,
+  estimate: StoreTime,
+): Decision<State, Result> {
+  const ifAllPassed = rule(state, exactly(estimate.latest), true);
+  if (!ifAllPassed.next) return ifAllPassed;
+  const decision = rule(state, estimate, true);
+  return isSame(decision.next, ifAllPassed.next) ? decision : { result: decision.result };
+}
+
+export function openRow<State>(settings: RowSettings, key: string, format: Format<State>): RowHandle<State> {
+  const { store, retainFor = DEFAULT_RETAIN_MS, mayBeNew = false } = settings;
+  const host = hostOf(store);
+  let lastReply: Reply | undefined;
+  // Only this handle's own replies go into it, so a guess never decides when a signal aborts.
+  let clock: ClockReading | undefined;
+  let isClockSuspect = false;
+  let tripMs: number | undefined;
+  let writeInDoubt: { over: string | undefined } | undefined;
+
+  const latestAt = (moment = host.now()): number => Math.round(moment + (clock?.offsetMs ?? Infinity));
+  const timeOf = ({ clock: { time } }: Reply): StoreTime => timeUpTo(time, Math.min(time.latest, latestAt()));
+  const decode = ({ row }: Reply): State => format.decode(row?.state, key);
 
   /** Makes the request also learn the store's clock from its reply. */
-  function timed(request: StoreRequest<Snapshot>): StoreRequest<Snapshot> {
+  function timed(request: StoreRequest<Snapshot>): StoreRequest<Reply> {
     return async (signal) => {
       const sentAt = host.now();
-      const reply = await request(signal);
-      const boundMs = reply.time.latest - sentAt;
-      // The tightest bound is kept, unless the store proves it wrong: the host's clock stood still.
-      const isDisproved = reply.time.earliest > latestAt() + ROUNDING_MS;
-      offsetMs = isDisproved ? boundMs : Math.min(offsetMs, boundMs);
-      return reply;
+      const { row, time } = await request(signal);
+      clock = readClock(host, time, sentAt, isClockSuspect ? undefined : clock);
+      isClockSuspect = false;
+      tripMs = Math.min(tripMs ?? Infinity, clock.at - sentAt);
+      return { row, clock };
     };
   }
 
-  /** `earliest` is only ever what the store said, so a wrong host clock ends nobody's lease. */
-  function timeOf({ time }: Snapshot, isNew: boolean): StoreTime {
-    // A remembered reply's own upper bound has passed.
-    const latest = isNew ? Math.min(time.latest, latestAt()) : latestAt();
-    return { earliest: time.earliest, latest: Math.max(time.earliest, latest) };
+  function note(reply: Reply, wrote: boolean): void {
+    remember(store, key, reply, { wrote, isFirst: !lastReply });
+    lastReply = reply;
+    if (reply.row?.rev !== writeInDoubt?.over) writeInDoubt = undefined;
+  }
+
+  async function read(send: Send): Promise<Reply> {
+    const reply = await send(timed((signal) => store.read(key, { signal })));
+    note(reply, false);
+    return reply;
   }
 
   function toRow(state: State, time: StoreTime): NextRow {
@@ -64,29 +110,75 @@ export function openRow<State>(
     return { rev: host.randomId(), state: format.encode(state), deleteAt };
   }
 
-  async function swapLoop<Result>(send: Send, rule: Rule<State, Result>, fresh: boolean): Promise<Result> {
-    const remembered = fresh ? undefined : lastReply;
-    let reply = remembered ?? (await send(timed((signal) => store.read(key, { signal }))));
-    for (;;) {
-      lastReply = reply;
-      const time = timeOf(reply, reply !== remembered);
-      const { next, result } = rule(format.decode(reply.row?.state, key), time);
-      if (!next) return result;
+  async function swap(send: Send, over: Reply, state: State, time: StoreTime) {
+    const row = toRow(state, time);
+    const request = timed((signal) => store.swap(key, over.row?.rev, row, { signal }));
+    writeInDoubt = { over: over.row?.rev };
+    const reply = await send(request, { isWrite: true });
+    const wrote = reply.row?.rev === row.rev;
+    note(reply, wrote);
+    return { reply, wrote };
+  }
 
-      const row = toRow(next, time);
-      const rev = reply.row?.rev;
-      const swap = timed((signal) => store.swap(key, rev, row, { signal }));
-      reply = await send(swap, { isWrite: true });
-      if (reply.row?.rev === row.rev) {
-        lastReply = reply;
-        return result;
-      }
+  async function swapLoop<Result>(send: Send, rule: Rule<State, Result>, first: Reply, firstTime = timeOf(first)) {
+    let reply = first;
+    let time = firstTime;
+    for (;;) {
+      const { next, result } = rule(decode(reply), time, false);
+      if (!next) return result;
+      const swapped = await swap(send, reply, next, time);
+      if (swapped.wrote) return result;
+      reply = swapped.reply;
+      time = timeOf(reply);
+    }
+  }
+
+  function likelyReply(): Reply | undefined {
+    if (!lastReply) return host.neverGuesses ? undefined : recall(host, store, key, mayBeNew);
+    isClockSuspect = !hasKeptTime(host, lastReply.clock);
+    return isClockSuspect ? undefined : lastReply;
+  }
+
+  async function guessLoop<Result>(send: Send, rule: Rule<State, Result>): Promise<Result> {
+    const likely = likelyReply();
+    if (!likely) return swapLoop(send, rule, await read(send));
+    const state = decode(likely);
+    const guessedAt = host.now();
+    const estimate = estimateTime(likely.clock, guessedAt);
+    const { next, result } = decideOnGuess(rule, state, estimate);
+    if (!next) return swapLoop(send, rule, await read(send));
+
+    const { reply, wrote } = await swap(send, likely, next, estimate);
+    if (!wrote) return swapLoop(send, rule, reply);
+    if (bearsOut(reply.clock.time, estimate.latest, host.now() - guessedAt)) return result;
+
+    // The row was right but the time was not. Nobody has acted on our write yet, so it is decided again and replaced.
+    const time = timeOf(reply);
+    const corrected = rule(state, time, false);
+    if (isSame(corrected.next, next)) return corrected.result;
+    const replaced = await swap(send, reply, corrected.next ?? state, time);
+    return replaced.wrote ? corrected.result : swapLoop(send, rule, replaced.reply);
+  }
+
+  async function operate<Result>(limit: TimeLimit, operation: (send: Send) => Promise<Result>): Promise<Result> {
+    try {
+      return await inTurn(store, key, limit, operation);
+    } catch (error) {
+      if (!limit.signal?.aborted) noteFailure(store);
+      throw error;
     }
   }
 
   return {
     host,
     latestAt,
-    update: (rule, limit, fresh = false) => inTurn(store, key, limit, (send) => swapLoop(send, rule, fresh)),
+    tripMs: () => tripMs ?? 0,
+    hasWriteInDoubt: () => writeInDoubt !== undefined,
+    update: (rule, limit, fresh = false) =>
+      operate(limit, async (send) => {
+        if (fresh || !lastReply || !clock) return swapLoop(send, rule, await read(send));
+        return swapLoop(send, rule, lastReply, timeUpTo(lastReply.clock.time, latestAt()));
+      }),
+    guess: (rule, limit) => operate(limit, (send) => guessLoop(send, rule)),
   };
 }

@@ -60,9 +60,9 @@ const sight =
 /** A lost swap is an answer from a healthy store, so each reply gives the next call its whole time again. */
 function restarting<Result>(limit: TimeLimit, rule: Rule<LockState, Result>) {
   const moving = { ...limit };
-  const applied: Rule<LockState, Result> = (state, time) => {
+  const applied: Rule<LockState, Result> = (state, time, isGuess) => {
     moving.silentMs = 0;
-    return rule(state, time);
+    return rule(state, time, isGuess);
   };
   return [applied, moving] as const;
 }

@@ -1,3 +1,4 @@
+import { HOST, hostOf } from "../lease/host.ts";
 import type { Store } from "../lease/store.ts";
 import { type Duration, parseDuration } from "../options/duration.ts";
 import { oneOf, parseOptions } from "../options/parse-options.ts";
@@ -67,6 +68,7 @@ export function testStore(options?: TestStoreOptions): TestStore {
   const toMs = (duration: Duration): number => parseDuration(duration, "The duration");
   return {
     ...store,
+    ...{ [HOST]: { ...hostOf(store), neverGuesses: true } },
     now: () => new Date(time.now()),
     advance: async (duration) => time.advance(toMs(duration)),
     advanceUntil: (promise) => time.finish(Promise.resolve(promise)),

@@ -225,7 +225,7 @@ describe("options", () => {
       (await guard.run({ name: "job", lockAtMostFor, heartbeat: false }, (run) => run.deadline - NOON)).value;
     expect([await deadline(undefined), await deadline("10s")]).toEqual([18_000, 9000]);
     await time.finish(guard.run({ name: "job" }, () => sleep(1500)));
-    expect(calls).toHaveLength(3 + 3 + 4);
+    expect(calls).toHaveLength(3 + 2 + 3);
     await expect(guard.run({ name: "job", lockAtLeastFor: "1m" }, failing)).rejects.toThrow(/lockAtMostFor/);
   });
 });

@@ -21,7 +21,11 @@ const blindToConflicts = (store: Store): Store => ({
 
 function onOwnClock<State>(row: rows.RowHandle<State>): rows.RowHandle<State> {
   const ownTime = () => ({ earliest: row.host.wallNow(), latest: row.host.wallNow() });
-  return { ...row, update: (rule, ...rest) => row.update((state) => rule(state, ownTime()), ...rest) };
+  return {
+    ...row,
+    update: (rule, ...rest) => row.update((state) => rule(state, ownTime(), false), ...rest),
+    guess: (rule, limit) => row.guess((state, _time, isGuess) => rule(state, ownTime(), isGuess), limit),
+  };
 }
 
 function carelessEmitter<Event>(listeners: events.ListenerOf<Event>[]): events.Emitter<Event> {
