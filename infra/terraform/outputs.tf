@@ -1,10 +1,13 @@
 output "environment" {
   description = "The variables to give the function."
-  value       = { TICKGUARD_TABLE = local.table.name }
+  value = merge(
+    { TICKGUARD_TABLE = local.table.name },
+    { for variable, name in local.layout : variable => name if name != null && name != "" },
+  )
 }
 
 output "table" {
-  description = "The table's name and ARN, which another instance takes as existing_table."
+  description = "The table's name, ARN and layout, which another instance takes as existing_table."
   value       = local.table
 }
 

@@ -19,7 +19,16 @@ resource "aws_dynamodb_table" "leases" {
 
 locals {
   table = var.existing_table != null ? var.existing_table : {
-    name = aws_dynamodb_table.leases[0].name
-    arn  = aws_dynamodb_table.leases[0].arn
+    name      = aws_dynamodb_table.leases[0].name
+    arn       = aws_dynamodb_table.leases[0].arn
+    hash_key  = null
+    range_key = null
+    ttl       = []
+  }
+
+  layout = {
+    TICKGUARD_PARTITION_KEY = local.table.hash_key
+    TICKGUARD_SORT_KEY      = local.table.range_key
+    TICKGUARD_TTL_ATTRIBUTE = one(local.table.ttl[*].attribute_name)
   }
 }

@@ -53,9 +53,15 @@ variable "schedules" {
 }
 
 variable "existing_table" {
-  description = "A table to use, such as another instance's `table` output. Without one, the module makes its own."
-  type        = object({ name = string, arn = string })
-  default     = null
+  description = "A table to use, such as an aws_dynamodb_table or another instance's `table` output. Without one, the module makes its own."
+  type = object({
+    name      = string
+    arn       = string
+    hash_key  = optional(string)
+    range_key = optional(string)
+    ttl       = optional(list(object({ attribute_name = string })), [])
+  })
+  default = null
 }
 
 variable "table_key_arns" {

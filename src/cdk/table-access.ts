@@ -4,6 +4,7 @@ import type { IKey } from "aws-cdk-lib/aws-kms";
 import type { Function as LambdaFunction } from "aws-cdk-lib/aws-lambda";
 import { SHARED_KEY_PREFIX } from "../lease/store.ts";
 import { ConfigError } from "../options/errors.ts";
+import { layoutVariables } from "./table-layout.ts";
 
 /** Any `Table`, `TableV2` or imported table. Under `exactOptionalPropertyTypes`, a `Table` is not an `ITable`. */
 export type AnyTable = Pick<ITable, "tableName" | "tableArn"> & { readonly encryptionKey?: IKey | undefined };
@@ -24,6 +25,7 @@ export function connectTable(handler: LambdaFunction, table: AnyTable): void {
   tableArns.set(handler, table.tableArn);
 
   handler.addEnvironment(TABLE_VARIABLE, table.tableName);
+  for (const [name, value] of Object.entries(layoutVariables(table))) handler.addEnvironment(name, value);
   handler.addToRolePolicy(
     new PolicyStatement({
       actions: ["dynamodb:GetItem", "dynamodb:PutItem"],

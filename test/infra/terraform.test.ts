@@ -41,6 +41,17 @@ describe.skipIf(!hasTofu)("the Terraform module", { timeout: 180_000 }, () => {
           b: { expression: "rate(1 Hour)", flexible_window_minutes: 15, enabled: false },
         },
       },
+      keyed: {
+        ...base,
+        notify_topic_arns: [PAGER],
+        schedules: { a: { expression: "rate(1 day)" } },
+        existing_table: {
+          ...APP_TABLE,
+          hash_key: "PK",
+          range_key: "SK",
+          ttl: [{ attribute_name: "expiresAt", enabled: true }],
+        },
+      },
       existing: {
         ...base,
         schedules: { a: { expression: "rate(1 day)" } },
@@ -171,6 +182,15 @@ describe.skipIf(!hasTofu)("the Terraform module", { timeout: 180_000 }, () => {
       metric_name: "AsyncEventsDropped",
       dimensions: { FunctionName: "billing" },
       alarm_actions: [PAGER],
+    });
+  });
+
+  test("tells the function an existing table's own names", () => {
+    expect(plans.keyed.outputs.environment.value).toEqual({
+      TICKGUARD_TABLE: "app",
+      TICKGUARD_PARTITION_KEY: "PK",
+      TICKGUARD_SORT_KEY: "SK",
+      TICKGUARD_TTL_ATTRIBUTE: "expiresAt",
     });
   });
 
