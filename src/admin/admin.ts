@@ -3,7 +3,7 @@ import { pause, resume } from "../jobs/changes/pause.ts";
 import { release } from "../jobs/changes/release.ts";
 import { resolve } from "../jobs/changes/resolve.ts";
 import { retry } from "../jobs/changes/retry.ts";
-import { jobFormat } from "../jobs/formats/index.ts";
+import { anyJobFormat } from "../jobs/formats/any.ts";
 import { checkSettings } from "../jobs/options.ts";
 import { rowKey } from "../lease/keys.ts";
 import { DEFAULT_NAMESPACE, STORE_OPTIONS, type StoreOptions } from "../lease/options.ts";
@@ -13,7 +13,7 @@ import { invalid } from "../options/errors.ts";
 import { parseKey, parseName } from "../options/names.ts";
 import { type Parsed, type Parser, parseBoolean, parseOptions, toNumber } from "../options/parse-options.ts";
 import { parseTick, type Tick } from "../options/tick.ts";
-import { timetableFor } from "./cadence.ts";
+import { timetableFor, timetablesOf } from "./cadence.ts";
 import { type Listing, limitOf, readAll, readRow } from "./listing.ts";
 import { LOCK_LISTING, type LockStatus, lockStatus, releaseLock } from "./locks.ts";
 import { RefusedError } from "./refused.ts";
@@ -105,7 +105,7 @@ export function adminOn(settings: Settings): Admin {
 
   async function change(verb: string, name: string, key: string | undefined, rule: ChangeRule): Promise<JobStatus> {
     const job = locate(name, key);
-    const row = openRow(settings, job.rowKey, jobFormat);
+    const row = openRow(settings, job.rowKey, anyJobFormat);
     let sent: Sent | undefined;
     const { objection, after, time } = await row.update((state, time) => {
       const decision = rule(state, time, sent);
@@ -113,7 +113,7 @@ export function adminOn(settings: Settings): Admin {
       return { ...decision, result: { objection: decision.result, after: decision.next ?? state, time } };
     }, limitOf(settings));
     if (objection) throw new RefusedError(objection.reason, `Cannot ${verb} ${subjectOf(job)}: ${objection.why}.`);
-    return statusOf({ ...job, state: jobFormat.encode(after) }, time, grace);
+    return statusOf({ ...job, state: anyJobFormat.encode(after) }, time, grace);
   }
 
   return {
@@ -125,7 +125,8 @@ export function adminOn(settings: Settings): Admin {
     list: (options) =>
       readAll(settings, jobListing(settings, parseOptions({ name: parseName }, asOptions(options)).name)),
     pause: async (name, options) => change("pause", name, parseOptions(TENANT, asOptions(options)).key, pause),
-    resume: async (name, options) => change("resume", name, parseOptions(TENANT, asOptions(options)).key, resume),
+    resume: async (name, options) =>
+      change("resume", name, parseOptions(TENANT, asOptions(options)).key, resume(timetablesOf)),
     async release(name, options) {
       const parsers = { ...TENANT, fence: parseFence, clearHold: parseBoolean };
       const { key, fence, clearHold = false } = parseOptions(parsers, asOptions(options), ["fence"]);

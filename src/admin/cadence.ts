@@ -1,5 +1,7 @@
 import type { Ledger } from "../jobs/ledger.ts";
+import type { Timetables } from "../jobs/policy.ts";
 import { parseScheduleShape, type Timetable } from "../options/schedule.ts";
+import { scheduledTimetable } from "../schedules/scheduled.ts";
 import { ticksOf } from "../schedules/ticks.ts";
 import { readableTimetable } from "../schedules/timetable.ts";
 
@@ -49,5 +51,12 @@ export function cadenceOf(stored: unknown[]): Cadence | string {
   return cadence;
 }
 
-export const timetableFor = ({ schedules, watermark }: Ledger): Timetable | undefined =>
-  readableTimetable(schedules, watermark?.tick ?? 0);
+/** A scheduler counts a rate from the epoch, and a platform from a tick of its own. */
+export const timetableFor = ({ schedules, watermark, scheduler }: Ledger): Timetable | undefined =>
+  scheduler ? scheduledTimetable(schedules) : readableTimetable(schedules, watermark?.tick ?? 0);
+
+/** Gives nothing if the schedule in the row cannot be read. */
+export function timetablesOf({ schedules }: Ledger): Timetables | undefined {
+  const timetable = scheduledTimetable(schedules);
+  return timetable && { timetable, timetableOf: scheduledTimetable };
+}

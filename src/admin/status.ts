@@ -1,5 +1,5 @@
-import { jobFormat } from "../jobs/formats/index.ts";
-import { heldUntil, isHeld, type Ledger, liveLease, type RunResult } from "../jobs/ledger.ts";
+import { anyJobFormat } from "../jobs/formats/any.ts";
+import { heldUntil, isHeld, type Ledger, liveLease, type MissedTicks, type RunResult } from "../jobs/ledger.ts";
 import type { StoreTime } from "../lease/store.ts";
 import { foreignRow, StoreError } from "../options/errors.ts";
 import type { StoredSchedule } from "../options/schedule.ts";
@@ -36,6 +36,8 @@ export interface JobStatus {
   /** The tick that health waits for. It lies in the past if it has not started. */
   nextDue?: Date | undefined;
   schedule?: StoredSchedule | undefined;
+  /** Present for a scheduler's job, and only for that. */
+  missedTicks?: MissedTicks | undefined;
   /** That of the latest run, or 0 before the first. */
   fence: number;
   lease?: LeaseStatus | undefined;
@@ -74,6 +76,7 @@ function showLedger({ name, key }: Subject, ledger: Ledger, time: StoreTime, gra
     explanation,
     nextDue: toDate(nextDue),
     schedule: schedules[0],
+    missedTicks: ledger.scheduler?.missedTicks,
     fence,
     lease: lease && {
       holder: lease.holder,
@@ -106,7 +109,7 @@ function showLedger({ name, key }: Subject, ledger: Ledger, time: StoreTime, gra
 export function statusOf(row: NamedRow, time: StoreTime, graceMs: number): JobStatus {
   let fault: StoreError | undefined;
   try {
-    return showLedger(row, jobFormat.decode(row.state, row.rowKey), time, graceMs);
+    return showLedger(row, anyJobFormat.decode(row.state, row.rowKey), time, graceMs);
   } catch (error) {
     if (error instanceof StoreError) fault = error;
   }
@@ -124,8 +127,8 @@ export function statusOf(row: NamedRow, time: StoreTime, graceMs: number): JobSt
   };
 }
 
-/** Gives nothing for a job that has never run and is not paused. */
+/** Gives nothing for a guard's job that has never run and is not paused. */
 export function describeJob(row: NamedRow, time: StoreTime, graceMs: number): JobStatus | undefined {
   const status = statusOf(row, time, graceMs);
-  return status.fence === 0 && status.state === "idle" ? undefined : status;
+  return status.fence === 0 && status.state === "idle" && !status.missedTicks ? undefined : status;
 }

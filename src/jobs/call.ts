@@ -13,6 +13,7 @@ import { jobFormat } from "./formats/index.ts";
 import type { Invocation } from "./invocation.ts";
 import type { Identity } from "./perform.ts";
 import type { Delivery, Policy } from "./policy.ts";
+import { runId } from "./run-id.ts";
 
 export interface Call {
   host: Host;
@@ -33,9 +34,9 @@ export interface Call {
 }
 
 export function openCall(invocation: Invocation, delivery: Delivery, policy: Policy): Call {
-  const { namespace = DEFAULT_NAMESPACE, name, key, request, cron, remainingMs = Infinity } = invocation;
+  const { namespace = DEFAULT_NAMESPACE, name, key, request, cron, scheduled, remainingMs = Infinity } = invocation;
   const storeKey = rowKey(namespace, "job", name, key);
-  const row = openRow(invocation, storeKey, jobFormat);
+  const row = openRow(invocation, storeKey, scheduled?.format ?? jobFormat);
   const { host } = row;
   const whole = planTiming(host, invocation);
   const endsAt = host.now() + remainingMs;
@@ -43,8 +44,8 @@ export function openCall(invocation: Invocation, delivery: Delivery, policy: Pol
   const subject = key ? `"${name}" for "${key}"` : `"${name}"`;
   let isFirst = true;
 
-  const emitter = (runId: string, tick: number | undefined) => (details: EventDetails) =>
-    listeners.emit({ namespace, name, key, tick: toDate(tick), runId, ...details });
+  const emitter = (token: string, tick: number | undefined) => (details: EventDetails) =>
+    listeners.emit({ namespace, name, key, tick: toDate(tick), runId: token, ...details });
 
   return {
     host,
@@ -59,12 +60,13 @@ export function openCall(invocation: Invocation, delivery: Delivery, policy: Pol
       isFirst = false;
       const { holder = `request ${request ?? token}` } = invocation;
       const claimant = { token, holder, request, cron, leaseMs: timing.leaseMs };
-      return { row, timing, claimant, policy, subject, emit: emitter(token, tick) };
+      return { row, timing, claimant, policy, subject, kindOf: scheduled?.kindOf, emit: emitter(token, tick) };
     },
     turnFor: (turn, tick) => ({ ...turn, emit: emitter(turn.claimant.token, tick) }),
     identify({ claimant }, tick) {
       const work = tick === undefined ? encodeURIComponent(request ?? claimant.token) : toIso(tick);
-      return { name, key, tick: toDate(tick), idempotencyKey: `${storeKey}@${work}` };
+      const idempotencyKey = `${storeKey}@${work}`;
+      return { name, key, tick: toDate(tick), idempotencyKey, id: runId(name, tick, idempotencyKey) };
     },
     close: () => listeners.flush(whole.limit(LISTENER_TIMEOUT_MS).timeoutMs),
   };

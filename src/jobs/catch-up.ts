@@ -3,6 +3,7 @@ import { invalid } from "../options/errors.ts";
 import { parseOptions, toNumber } from "../options/parse-options.ts";
 import { readableTimetable, timetableOf } from "../schedules/timetable.ts";
 import type { CatchUp, CatchUpPlan } from "./options.ts";
+import { reviewCatchUp } from "./review.ts";
 
 export type { CatchUp };
 
@@ -44,7 +45,7 @@ export function catchUp(options?: unknown): unknown {
     limit,
     oblige(schedules, knownTick) {
       const timetable = timetableOf(schedules, knownTick);
-      return timetable && { timetable, timetableOf: readableTimetable, maxAge };
+      return timetable && { timetable, timetableOf: readableTimetable, maxAge, review: reviewCatchUp };
     },
   } satisfies CatchUpPlan;
 }

@@ -3,11 +3,11 @@
 import type { Decision } from "../lease/rules.ts";
 import type { StoreTime } from "../lease/store.ts";
 import { decide } from "./decide.ts";
-import { type Checkpoint, type Ledger, MAX_AHEAD_MS } from "./ledger.ts";
+import { type Checkpoint, type Ledger, MAX_AHEAD_MS, startsFrom } from "./ledger.ts";
 import type { SkipReason } from "./outcome.ts";
-import { type Delivery, deliveredTick, isPoll, type Policy } from "./policy.ts";
-import { type Loss, noteSchedule, writeOff } from "./review.ts";
-import { type Ending, finish } from "./settle.ts";
+import { type Delivery, deliveredTick, type Ending, type Loss, type Policy } from "./policy.ts";
+import { reviewGuarded } from "./review.ts";
+import { finish } from "./settle.ts";
 import { type BeforeStart, type Claimant, giveBack, type Leased, start } from "./start.ts";
 
 export interface Claim {
@@ -25,6 +25,8 @@ export type Leftover = { before: BeforeStart } | { ending: Ending; policy: Polic
 export interface Seen {
   ledger: Ledger;
   time: StoreTime;
+  /** What this turn has written off. */
+  losses: Loss[];
 }
 
 export interface Grant {
@@ -35,7 +37,6 @@ export interface Grant {
   before: BeforeStart;
   checkpoint: Checkpoint | undefined;
   lastSucceededTick: number | undefined;
-  losses: Loss[];
 }
 
 export interface Refusal {
@@ -43,6 +44,8 @@ export interface Refusal {
   seen: Seen;
   reason: SkipReason;
   tick: number | undefined;
+  /** When a tick that is too soon may start. */
+  startsFrom: number;
 }
 
 export type Answer =
@@ -56,12 +59,21 @@ export function takeUp(ledger: Ledger, leftover: Leftover | undefined): Ledger {
   return finish(ledger, lease.token, leftover.ending, leftover.policy).next ?? ledger;
 }
 
-function lastSucceededBefore({ settled }: Ledger, before: number): number | undefined {
-  return settled.findLast(({ fate, to }) => fate === "succeeded" && to < before)?.to;
+function lastSucceededBefore({ lastSucceeded, runs }: Ledger, before: number): number | undefined {
+  const ticks = [lastSucceeded, ...runs.filter(({ result }) => result === "succeeded").map(({ tick }) => tick)];
+  const earlier = ticks.filter((tick) => tick !== undefined).filter((tick) => tick < before);
+  return earlier.length > 0 ? Math.max(...earlier) : undefined;
 }
 
 function hasRoom({ room, delivery }: Claim, tick: number | undefined): boolean {
   return room === "any" || (room === "own" && tick === deliveredTick(delivery));
+}
+
+function withoutRun(decision: ReturnType<typeof decide>, seen: Seen): Answer {
+  if (decision.action === "idle") return { action: "idle", seen };
+  if (decision.action === "run") return { action: "no-room", seen, tick: decision.open.tick };
+  const { reason, tick, next } = decision;
+  return { action: "skip", seen, reason, tick, startsFrom: startsFrom(seen.ledger, next) };
 }
 
 /** `leftover` is what this process has left for the lease that the row shows. */
@@ -73,22 +85,19 @@ export function claim(
 ): Decision<Ledger, Answer> {
   const { claimant, delivery, policy } = wish;
   const tidied = takeUp(stored, leftover);
-  const noted = noteSchedule(tidied, policy, time);
-  const { ledger, losses } = writeOff(noted, delivery, policy, time);
+  const { ledger, losses, news } = (policy.owes?.review ?? reviewGuarded)(tidied, delivery, policy, time);
   const decision = decide(ledger, delivery, policy, time);
-  const seen = { ledger, time };
 
   if (decision.action === "run" && hasRoom(wish, decision.open.tick)) {
     const { open } = decision;
+    const seen = { ledger, time, losses };
     const leased = start(ledger, open, claimant, policy, time);
     const lastSucceededTick = lastSucceededBefore(ledger, open.tick ?? time.latest + MAX_AHEAD_MS);
     const { checkpoint, ...before } = open;
-    return { next: leased, result: { action: "run", seen, leased, before, checkpoint, lastSucceededTick, losses } };
+    return { next: leased, result: { action: "run", seen, leased, before, checkpoint, lastSucceededTick } };
   }
 
-  const result: Answer =
-    decision.action === "run" ? { action: "no-room", seen, tick: decision.open.tick } : { ...decision, seen };
-  // A skip costs no write. A poll does store a new schedule, since health would go by the old one until the next run.
-  const hasNews = tidied !== stored || (noted !== tidied && isPoll(delivery) && stored.fence > 0);
-  return hasNews ? { next: noted, result } : { result };
+  const result = withoutRun(decision, { ledger, time, losses: news === ledger ? losses : [] });
+  const next = news ?? tidied;
+  return next === stored ? { result } : { next, result };
 }

@@ -6,28 +6,31 @@ import {
   findOpen,
   isAhead,
   isExhausted,
-  isHeld,
   isPassedOver,
   type Ledger,
   liveLease,
   type OpenTick,
+  startsFrom,
 } from "./ledger.ts";
 import type { SkipReason } from "./outcome.ts";
 import { firstOwed, owedUntil } from "./owed.ts";
 import type { Delivery, Policy } from "./policy.ts";
+import { firstInLine, ticksAside } from "./waiting.ts";
 
 export type Decision =
   | { action: "run"; open: OpenTick }
-  | { action: "skip"; reason: SkipReason; tick: number | undefined }
+  | { action: "skip"; reason: SkipReason; tick: number | undefined; next: OpenTick }
   | { action: "idle" };
 
 export function decide(ledger: Ledger, delivery: Delivery, policy: Policy, time: StoreTime): Decision {
   // A skip is told of `wanted`, the tick that was asked for. Only `next` uses an attempt or waits for a hold.
-  const wanted = oldestOwed(ledger, delivery, policy, time) ?? delivered(ledger, delivery, policy, time);
+  const wanted = ledger.scheduler
+    ? nextScheduled(ledger, delivery, policy, time)
+    : (oldestOwed(ledger, delivery, policy, time) ?? delivered(ledger, delivery, policy, time));
   if (!wanted) return { action: "idle" };
   // An unfinished tick goes first, so the tick that runs may be older than the one that is wanted.
   const next = unfinishedBefore(ledger, wanted, policy) ?? wanted;
-  const skip = (reason: SkipReason): Decision => ({ action: "skip", reason, tick: wanted.tick });
+  const skip = (reason: SkipReason): Decision => ({ action: "skip", reason, tick: wanted.tick, next });
 
   if (isPaused(ledger)) return skip("paused");
   if (hasSucceeded(ledger, wanted)) return skip("duplicate");
@@ -61,7 +64,7 @@ function isSuperseded(ledger: Ledger, open: OpenTick): boolean {
 }
 
 function mayRunLate(ledger: Ledger, open: OpenTick): boolean {
-  if (open.checkpoint) return true;
+  if (open.checkpoint || ledger.scheduler) return true;
   // A guard's row holds one checkpoint, which this tick's run would erase.
   if (ledger.open.some(({ checkpoint }) => checkpoint)) return false;
   return open.isReopened === true;
@@ -74,9 +77,20 @@ function isGivenUp(ledger: Ledger, open: OpenTick, policy: Policy): boolean {
   return fateOf(ledger, open.tick) === "lost" && !open.checkpoint;
 }
 
-/** A hold spaces attempts, not the legs of one. */
 function isTooSoon(ledger: Ledger, open: OpenTick, time: StoreTime): boolean {
-  return isHeld(ledger, time) && !open.isBetweenLegs;
+  return time.earliest < startsFrom(ledger, open);
+}
+
+/** For a scheduler's job. The line and the ticks aside take turns, so that neither keeps the other out. */
+function nextScheduled(ledger: Ledger, delivery: Delivery, { owes }: Policy, time: StoreTime): OpenTick | undefined {
+  const until = owes && owedUntil(ledger, delivery, owes, time);
+  if (!owes || until === undefined) return undefined;
+  const inLine = firstInLine(ledger, owes, until);
+  const aside = ticksAside(ledger);
+  const lastTick = ledger.runs[0]?.tick;
+  const lineRanLast = lastTick === undefined || lastTick === inLine?.tick || lastTick === ledger.watermark?.tick;
+  const inTurn = lineRanLast ? [...aside, inLine] : [inLine, ...aside];
+  return inTurn.find((open) => open && (open.notBefore ?? -Infinity) <= time.earliest);
 }
 
 /** For a job that catches up: the oldest tick that has to run ahead of the delivery's own. */
@@ -114,8 +128,9 @@ function isLeftWaiting({ isBetweenLegs, attempts, isReopened }: OpenTick): boole
   return isBetweenLegs === true || (attempts === 0 && !isReopened);
 }
 
-/** A tick with a checkpoint comes before any later one, until its attempts or its legs run out. */
+/** A guard's tick with a checkpoint comes before any later one, until its attempts or its legs run out. */
 function unfinishedBefore(ledger: Ledger, wanted: OpenTick, policy: Policy): OpenTick | undefined {
+  if (ledger.scheduler) return undefined;
   return ledger.open.find((open) => {
     if (!open.checkpoint || isExhausted(open, policy) || isResolved(ledger, open)) return false;
     return open.tick === undefined || wanted.tick === undefined || open.tick <= wanted.tick;

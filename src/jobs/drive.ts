@@ -41,7 +41,8 @@ async function takeTurns<T>(call: Call, job: Job<T>): Promise<Driven<T>> {
   let fresh = true;
 
   function warnOfCut(from: number | undefined, why: string): void {
-    if (policy.owes) last?.emit({ type: "warning", ...catchUpCut(from, own, why) });
+    // A scheduler's next wake-up is a minute away, so this is no news.
+    if (policy.owes && !invocation.scheduled) last?.emit({ type: "warning", ...catchUpCut(from, own, why) });
   }
 
   async function leaveRest(from: number | undefined, why: string): Promise<Continued | undefined> {
@@ -72,12 +73,14 @@ async function takeTurns<T>(call: Call, job: Job<T>): Promise<Driven<T>> {
     last = step;
     pace.count(step.durationMs);
     if (outcome.status === "continued") await askForNextLeg(invocation, tick);
-    if (!goesOnAfter(step, call)) {
+    if (outcome.status !== "failed" && !goesOnAfter(step, call)) {
       if (outcome.status === "continued" && tick !== own) warnOfCut(tick, "the job asked to continue later");
       return { outcome, seen };
     }
     const isRecorded: boolean = outcome.status === "ran" && outcome.lease === "released";
-    if (!isRecorded && !stopping) return { outcome: await leaveRest(tick, "the last run may not be recorded"), seen };
+    if (!isRecorded && !stopping && !invocation.scheduled) {
+      return { outcome: await leaveRest(tick, "the last run may not be recorded"), seen };
+    }
     // The reply to a release is as good as a read.
     fresh = !isRecorded;
   }

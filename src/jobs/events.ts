@@ -10,7 +10,9 @@ export interface Warning {
     | "hold-too-tight"
     | "crons-collide"
     | "catch-up-cut"
-    | "catch-up-dropped";
+    | "catch-up-dropped"
+    | "gave-up"
+    | "tick-dropped";
   message: string;
 }
 

@@ -6,8 +6,9 @@ import { parseCheckpoint } from "./checkpoint.ts";
 import type { Grant } from "./claim.ts";
 import type { Ledger } from "./ledger.ts";
 import { rememberLeftover } from "./leftovers.ts";
+import type { Ending } from "./policy.ts";
 import type { Run } from "./run.ts";
-import { type Ending, finish, ownLease, renew, save } from "./settle.ts";
+import { finish, ownLease, renew, save } from "./settle.ts";
 
 /** How the job itself ended. */
 export type JobEnd = Omit<Ending, "endedAt" | "inTime">;

@@ -1,7 +1,9 @@
+import type { Format } from "../lease/format.ts";
 import type { PlatformLimit } from "../lease/timing.ts";
 import type { StoredSchedule } from "../options/schedule.ts";
+import type { Ledger } from "./ledger.ts";
 import { obligationOf, type Settings } from "./options.ts";
-import { type Delivery, deliveredTick, type Policy } from "./policy.ts";
+import { type Delivery, deliveredTick, type FailureKind, type Policy } from "./policy.ts";
 
 /** Clean options, with what a trigger knows about the call. */
 export interface Invocation extends Settings, PlatformLimit {
@@ -14,7 +16,20 @@ export interface Invocation extends Settings, PlatformLimit {
   /** What `onContinue` gets after the leg. */
   context?: unknown[];
   /** Given by a process that lives on, and so leaves no work for a next invocation until this aborts. */
-  stopping?: AbortSignal;
+  stopping?: AbortSignal | undefined;
+  scheduled?: Scheduled | undefined;
+}
+
+/** What a scheduler brings to a wake-up of one of its jobs. */
+export interface Scheduled {
+  policy: Policy;
+  format: Format<Ledger>;
+  /** Unless the process lives on, no run starts after this many, or if it may not end within this time. */
+  maxRuns: number;
+  maxMs: number;
+  kindOf(error: unknown): FailureKind | undefined;
+  /** Gets what a run threw, in place of the caller. */
+  onFailure(error: unknown): void;
 }
 
 const DEFAULT_MAX_ATTEMPTS = 3;
@@ -24,6 +39,7 @@ const DEFAULT_MAX_LEGS = 100;
 const EPOCH = 0;
 
 export function policyOf(invocation: Invocation, delivery: Delivery): Policy {
+  if (invocation.scheduled) return invocation.scheduled.policy;
   const { maxAttempts = DEFAULT_MAX_ATTEMPTS, maxLegs = DEFAULT_MAX_LEGS, lockAtLeastFor, idleAtLeastFor } = invocation;
   const { missedTicks, schedule, schedules = schedule && [schedule] } = invocation;
   const catchesUp = missedTicks !== undefined;

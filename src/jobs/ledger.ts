@@ -4,7 +4,6 @@
 
 import type { StoreTime } from "../lease/store.ts";
 import type { StoredSchedule, Timetable } from "../options/schedule.ts";
-import type { Policy } from "./policy.ts";
 import { covers, cut, type Fate, inOrder, join, type Range } from "./ranges.ts";
 
 export interface Ledger {
@@ -35,6 +34,9 @@ export interface Ledger {
   /** The schedules that still bear on which ticks are owed. */
   earlierSchedules: EarlierSchedule[];
 
+  /** Present once a scheduler keeps the job's time. */
+  scheduler?: SchedulerState | undefined;
+
   /** The request of the latest run that did not succeed, by which a tickless retry is known. */
   failedRequest?: string | undefined;
   /** Newest first. */
@@ -55,6 +57,38 @@ export interface OpenTick {
   isBetweenLegs?: boolean | undefined;
   /** An operator has given it one more attempt. */
   isReopened?: boolean | undefined;
+  /** The end of its backoff, or of the wait that its last leg asked for. */
+  notBefore?: number | undefined;
+
+  // The rest is only for a scheduler's ticks.
+
+  /** It keeps no later tick waiting, none replaces it, and it never moves the watermark. */
+  isAside?: boolean | undefined;
+  /** When its first run started. */
+  since?: number | undefined;
+  /** How many attempts no longer count, since a leg has gone well after them. */
+  forgiven?: number | undefined;
+  /** How often it has tried all of its parts, and some have failed. */
+  passes?: number | undefined;
+  /** It threw an error that no retry will mend. */
+  isFinal?: boolean | undefined;
+}
+
+export type MissedTicks = "latest" | "every" | "skip";
+
+/** The options that health and an operator's changes need, which see only the row. */
+export interface StoredOptions {
+  missedTicks: MissedTicks;
+  /** How long after each tick this job starts. */
+  jitterMs: number;
+  graceMs?: number | undefined;
+}
+
+export interface SchedulerState extends StoredOptions {
+  /** Of the ticks up to here, the ledger no longer knows which succeeded. */
+  knownSince?: number | undefined;
+  /** What ticks that did not succeed had saved, for an operator's rerun. Oldest first. */
+  keptCheckpoints: { tick: number; value: unknown }[];
 }
 
 export interface Checkpoint {
@@ -130,9 +164,18 @@ export const isPassedOver = ({ watermark }: Ledger, tick: number | undefined): b
 export const usedAttempts = ({ attempts, chargedAttempts = attempts }: OpenTick): number =>
   Math.max(attempts, chargedAttempts);
 
-export function isExhausted({ attempts, checkpoint, isBetweenLegs }: OpenTick, policy: Policy): boolean {
-  if (checkpoint && checkpoint.legs >= policy.maxLegs) return true;
-  return !isBetweenLegs && attempts >= policy.maxAttempts;
+/** The attempts that count against `maxAttempts`. */
+export const attemptsInARow = ({ attempts, forgiven = 0 }: OpenTick): number => attempts - forgiven;
+
+export function isExhausted(open: OpenTick, limits: { maxAttempts: number; maxLegs: number }): boolean {
+  const { checkpoint, isBetweenLegs, isFinal } = open;
+  if (isFinal || (checkpoint && checkpoint.legs >= limits.maxLegs)) return true;
+  return !isBetweenLegs && attemptsInARow(open) >= limits.maxAttempts;
+}
+
+/** When the tick may next start. A hold spaces attempts, not the legs of one. */
+export function startsFrom(ledger: Ledger, { notBefore = -Infinity, isBetweenLegs }: OpenTick): number {
+  return isBetweenLegs ? notBefore : Math.max(notBefore, heldUntil(ledger) ?? -Infinity);
 }
 
 export function withOpen(ledger: Ledger, open: OpenTick): Ledger {
@@ -145,13 +188,19 @@ export const withoutOpen = (ledger: Ledger, tick: number | undefined): Ledger =>
   open: ledger.open.filter((each) => each.tick !== tick),
 });
 
+/** Whether a tick that is in neither range may lie between the two, though the timetable has none. */
+function mayBeDivided(ledger: Ledger, earlier: Range, later: Range): boolean {
+  const { scheduler, scheduledSince = -Infinity, lastSucceeded = -Infinity, open } = ledger;
+  if (!scheduler) return lastSucceeded > earlier.to;
+  return earlier.to < scheduledSince || open.some(({ tick = -Infinity }) => earlier.to < tick && tick < later.from);
+}
+
 /** Records the fate of some ticks, in place of what was known of them. */
 export function withRange(ledger: Ledger, range: Range, timetable?: Timetable): Ledger {
-  const { lastSucceeded = -Infinity } = ledger;
   const touch = (earlier: Range, later: Range): boolean => {
     if (earlier.to + 1 === later.from) return true;
-    // A success after it may lie between the two, as a tick of another schedule.
-    if (later !== range || range.fate === "succeeded" || lastSucceeded > earlier.to) return false;
+    const isNew = later === range || (earlier === range && ledger.scheduler !== undefined);
+    if (!isNew || range.fate === "succeeded" || mayBeDivided(ledger, earlier, later)) return false;
     return timetable?.next(earlier.to) === later.from;
   };
   return { ...ledger, settled: join(inOrder([...cut(ledger.settled, range, timetable), range]), touch) };

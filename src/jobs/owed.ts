@@ -3,15 +3,15 @@
 
 import type { StoreTime } from "../lease/store.ts";
 import type { Timetable } from "../options/schedule.ts";
-import { isAhead, type Ledger } from "./ledger.ts";
-import type { Delivery, Obligation } from "./policy.ts";
-import { covers } from "./ranges.ts";
+import { findOpen, isAhead, type Ledger, MAX_AHEAD_MS } from "./ledger.ts";
+import type { Delivery, Timetables, WakeUp } from "./policy.ts";
+import { covers, only, type Span } from "./ranges.ts";
 
 // Two schedules with no tick in common would otherwise be compared over the whole of an outage.
 const MAX_COMPARISONS = 10_000;
 
 /** One that cannot be read is left out, so it rules no tick in or out. */
-function earlierTimetables(ledger: Ledger, { timetableOf }: Obligation): { ticks: Timetable; until: number }[] {
+function earlierTimetables(ledger: Ledger, { timetableOf }: Timetables): { ticks: Timetable; until: number }[] {
   const { watermark, earlierSchedules } = ledger;
   return earlierSchedules.flatMap(({ schedules, until }) => {
     const ticks = watermark && timetableOf(schedules, watermark.tick);
@@ -23,7 +23,7 @@ function earlierTimetables(ledger: Ledger, { timetableOf }: Obligation): { ticks
  * A platform may stamp a tick late, or follow another clock. Its tick then stands for the nearest scheduled one.
  * A tick of the schedule that the job had at the time stands for itself.
  */
-export function nearestTick(ledger: Ledger, owes: Obligation, tick: number): number {
+export function nearestTick(ledger: Ledger, owes: Timetables, tick: number): number {
   const { timetable } = owes;
   const before = timetable.latest(tick);
   if (before === tick) return tick;
@@ -35,9 +35,15 @@ export function nearestTick(ledger: Ledger, owes: Obligation, tick: number): num
   return tick - before <= after - tick ? before : after;
 }
 
+/** The store's clock decides, but a platform that is just ahead of it must not leave its tick to the next wake-up. */
+export function dueBy({ scheduler }: Ledger, { at = -Infinity }: WakeUp, { earliest }: StoreTime): number {
+  const now = earliest < at && at < earliest + MAX_AHEAD_MS ? at : earliest;
+  return now - (scheduler?.jitterMs ?? 0);
+}
+
 /** The time up to which ticks are owed ahead of a delivery's own. */
-export function owedUntil(ledger: Ledger, delivery: Delivery, owes: Obligation, time: StoreTime): number | undefined {
-  if (delivery.kind === "wake-up") return time.earliest;
+export function owedUntil(ledger: Ledger, delivery: Delivery, owes: Timetables, time: StoreTime): number | undefined {
+  if (delivery.kind === "wake-up") return dueBy(ledger, delivery, time);
   if (delivery.kind !== "tick") return undefined;
   // A test event from the future must not run the ticks before it early.
   if (isAhead(delivery.tick, time)) return time.latest;
@@ -45,28 +51,52 @@ export function owedUntil(ledger: Ledger, delivery: Delivery, owes: Obligation, 
 }
 
 /**
- * The oldest owed tick above the watermark. From before a change of schedule, only the ticks that both
- * schedules have are owed. A job with no watermark is new, and has missed nothing.
+ * The nearest owed tick above the watermark and up to `until`, starting at one of the timetable's. From
+ * before a change of schedule, only the ticks that both schedules have are owed.
  */
-export function firstOwed(ledger: Ledger, owes: Obligation, until: number): number | undefined {
+function seekOwed(
+  ledger: Ledger,
+  owes: Timetables,
+  start: number | undefined,
+  until: number,
+  isForward: boolean,
+): number | undefined {
   const { watermark, settled } = ledger;
-  const { timetable } = owes;
-  if (!watermark || watermark.tick >= until) return undefined;
+  const { next, latest } = owes.timetable;
   const earlier = earlierTimetables(ledger, owes);
+  const beyond = ({ from, to }: Span): number | undefined => (isForward ? next(to) : latest(from - 1));
 
-  let tick = timetable.next(Math.max(watermark.tick, nearestTick(ledger, owes, watermark.tick)));
-  for (let comparisons = 0; tick !== undefined && tick <= until; comparisons++) {
-    const candidate = tick;
-    const range = settled.find((each) => covers(each, candidate));
-    const other = earlier.find((each) => candidate < each.until && each.ticks.latest(candidate) !== candidate);
-    if (range) {
-      tick = timetable.next(range.to);
-    } else if (other) {
-      const shared = comparisons < MAX_COMPARISONS ? other.ticks.next(candidate) : undefined;
-      tick = timetable.next(Math.min(shared ?? Infinity, other.until) - 1);
-    } else {
-      return candidate;
-    }
+  /** The time around a tick in which none is owed, if that one is not. */
+  function gapAround(tick: number, mayCompare: boolean): Span | undefined {
+    if (findOpen(ledger, tick)?.isAside) return only(tick);
+    const range = settled.find((each) => covers(each, tick));
+    if (range) return range;
+    const other = earlier.find((each) => tick < each.until && each.ticks.latest(tick) !== tick);
+    if (!other) return undefined;
+    if (!mayCompare) return { from: 0, to: other.until - 1 };
+    return {
+      from: (other.ticks.latest(tick) ?? 0) + 1,
+      to: Math.min(other.ticks.next(tick) ?? Infinity, other.until) - 1,
+    };
+  }
+
+  let tick = start;
+  for (let comparisons = 0; watermark && tick !== undefined && watermark.tick < tick && tick <= until; comparisons++) {
+    const gap = gapAround(tick, comparisons < MAX_COMPARISONS);
+    if (!gap) return tick;
+    tick = beyond(gap);
   }
   return undefined;
+}
+
+/** A job with no watermark is new, and has missed nothing. */
+export function firstOwed(ledger: Ledger, owes: Timetables, until: number): number | undefined {
+  const { watermark, scheduler } = ledger;
+  if (!watermark || watermark.tick >= until) return undefined;
+  const standsFor = scheduler ? watermark.tick : nearestTick(ledger, owes, watermark.tick);
+  return seekOwed(ledger, owes, owes.timetable.next(Math.max(watermark.tick, standsFor)), until, true);
+}
+
+export function lastOwed(ledger: Ledger, owes: Timetables, until: number): number | undefined {
+  return seekOwed(ledger, owes, owes.timetable.latest(until), until, false);
 }

@@ -20,9 +20,10 @@ export interface Pace {
   roomAfter(waitMs: number): Room;
 }
 
-export function keepPace({ host, abortAt, invocation: { missedTicks, stopping } }: Call): Pace {
+export function keepPace({ host, abortAt, invocation: { missedTicks, scheduled, stopping } }: Call): Pace {
   // A process that lives on has no next invocation to leave the rest to.
-  const limit = missedTicks && !stopping ? missedTicks.limit : Infinity;
+  const limit = stopping ? Infinity : (scheduled?.maxRuns ?? missedTicks?.limit ?? Infinity);
+  const endsAt = scheduled && !stopping ? Math.min(abortAt, host.now() + scheduled.maxMs) : abortAt;
   let runs = 0;
   let slowestMs = 0;
   return {
@@ -35,7 +36,7 @@ export function keepPace({ host, abortAt, invocation: { missedTicks, stopping } 
       if (waitMs > MAX_HOLD_WAIT_MS) {
         return { room: "none", why: "lockAtLeastFor or idleAtLeastFor is over a minute. Shorten it to catch up" };
       }
-      if (runs > 0 && host.now() + waitMs + slowestMs * HEADROOM >= abortAt) {
+      if (runs > 0 && host.now() + waitMs + slowestMs * HEADROOM >= endsAt) {
         return { room: "none", why: "this one has too little time left" };
       }
       return { room: runs < limit ? "any" : "own", why: `this one has run its limit of ${limit}` };

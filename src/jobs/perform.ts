@@ -1,5 +1,7 @@
 import { leaseGone } from "../lease/keeper.ts";
-import { ConfigError } from "../options/errors.ts";
+import { parseDuration } from "../options/duration.ts";
+import { ConfigError, invalid } from "../options/errors.ts";
+import { parseOptions } from "../options/parse-options.ts";
 import { toDate } from "../options/tick.ts";
 import type { Turn } from "./asking.ts";
 import { parseCheckpoint } from "./checkpoint.ts";
@@ -9,7 +11,14 @@ import type { Checkpoint } from "./ledger.ts";
 import type { Continued, Ran } from "./outcome.ts";
 import type { Job, Run } from "./run.ts";
 
-export type Identity = Pick<Run, "name" | "key" | "tick" | "idempotencyKey">;
+export type Identity = Pick<Run, "name" | "key" | "tick" | "id" | "idempotencyKey">;
+
+function parseWait(options: unknown): number | undefined {
+  if (options !== undefined && typeof options !== "object") {
+    throw invalid("The options of continueLater", options, 'an object such as { after: "1m" }');
+  }
+  return parseOptions({ after: parseDuration }, options).after;
+}
 
 /** Runs the job and records how it ended. With no grant it runs unguarded. */
 export async function perform<T>(
@@ -36,7 +45,7 @@ export async function perform<T>(
   };
 
   // Set by the call and not by the return value, so that a forgotten `return` does not record a success.
-  let nextLeg: Checkpoint | undefined;
+  let nextLeg: { checkpoint: Checkpoint; afterMs: number | undefined } | undefined;
   const run: Run = {
     ...identity,
     ...held,
@@ -44,8 +53,8 @@ export async function perform<T>(
     fence,
     lastSucceededTick: toDate(grant?.lastSucceededTick),
     checkpoint: grant?.checkpoint?.value,
-    continueLater(value) {
-      nextLeg = { value: parseCheckpoint(value), legs: legs + 1 };
+    continueLater(value, options) {
+      nextLeg = { checkpoint: { value: parseCheckpoint(value), legs: legs + 1 }, afterMs: parseWait(options) };
       return { status: "continued", tick };
     },
   };
@@ -55,15 +64,15 @@ export async function perform<T>(
     value = await job(run);
   } catch (error) {
     // Only a job that returned moves its checkpoint: work that it left running may have failed.
-    await report({ result: "failed" }, error);
+    await report({ result: "failed", failure: turn.kindOf?.(error) }, error);
     throw error;
   }
 
-  const checkpoint = nextLeg;
-  if (!checkpoint) {
+  if (!nextLeg) {
     const lease = await report({ result: "succeeded" });
     return { status: "ran", tick, value: value as Exclude<T, Continued>, lease };
   }
+  const { checkpoint, afterMs } = nextLeg;
   if (checkpoint.legs >= policy.maxLegs) {
     const error = new ConfigError(
       `${subject} has used its maxLegs of ${policy.maxLegs}. Raise it, or do more in one run.`,
@@ -71,7 +80,7 @@ export async function perform<T>(
     await report({ result: "failed", checkpoint }, error);
     throw error;
   }
-  const lease = await report({ result: "continued", checkpoint });
+  const lease = await report({ result: "continued", checkpoint, afterMs });
   // Its checkpoint may not be saved, so this must not pass for a leg that went well.
   if (lease !== "released") throw leaseGone(subject);
   return { status: "continued", tick };

@@ -1,12 +1,59 @@
+import type { StoreTime } from "../lease/store.ts";
 import type { StoredSchedule, Timetable } from "../options/schedule.ts";
+import type { Checkpoint, Lease, Ledger, RunResult } from "./ledger.ts";
+import type { Span } from "./ranges.ts";
 
-/** Makes a job owe the ticks of its schedule, whether or not they are delivered. */
-export interface Obligation {
+/** Owed ticks that will not run. */
+export interface Loss extends Span {
+  cause: "exhausted" | "too-old";
+}
+
+/** A ledger that is up to date with the job's schedule and the time. */
+export interface Review {
+  ledger: Ledger;
+  losses: Loss[];
+  /** What is worth a write even if no run starts. */
+  news?: Ledger | undefined;
+}
+
+/**
+ * What a failure means for the next attempt.
+ * - `final`: no retry will mend it.
+ * - `partial`: every part of the work was tried, and some failed.
+ * - `stopped`: the process cut the run short.
+ */
+export type FailureKind = "final" | "partial" | "stopped";
+
+export interface Ending {
+  result: Exclude<RunResult, "abandoned">;
+  /** Replaces the tick's checkpoint. */
+  checkpoint?: Checkpoint | undefined;
+  /** How long the next leg must wait. */
+  afterMs?: number | undefined;
+  failure?: FailureKind | undefined;
+  endedAt: number;
+  /** Whether the lease was certain to be live when the job ended. */
+  inTime: boolean;
+}
+
+/** The ticks of a job, now and before. */
+export interface Timetables {
   timetable: Timetable;
   /** Reads a schedule that the job had before. A rate is counted from `knownTick`. */
   timetableOf(schedules: StoredSchedule[], knownTick: number): Timetable | undefined;
+}
+
+/**
+ * Makes a job owe the ticks of its schedule, whether or not they are delivered. It brings its own
+ * rules, which are pure too, so that a plain guard's bundle has none of them.
+ */
+export interface Obligation extends Timetables {
   /** A tick that has not started by this age does not run. */
   maxAge?: number | undefined;
+  /** Settles the owed ticks that will not run, before `decide` reads the ledger. */
+  review(ledger: Ledger, delivery: Delivery, policy: Policy, time: StoreTime): Review;
+  /** Plans the next run of a tick whose lease has just ended with no success. */
+  afterRun?(ledger: Ledger, lease: Lease, ending: Ending): Ledger;
 }
 
 /** A job's options, as far as the rules read them. */
@@ -29,7 +76,13 @@ export interface Policy {
  * - `wake-up`: it is asked for whatever it owes by now.
  * - `resume`: it is asked only for a tick that another process left between two runs.
  */
-export type Delivery = TickDelivery | { kind: "call" } | { kind: "wake-up" } | { kind: "resume" };
+export type Delivery = TickDelivery | { kind: "call" } | WakeUp | { kind: "resume" };
+
+export interface WakeUp {
+  kind: "wake-up";
+  /** The time for which the platform scheduled it. */
+  at?: number | undefined;
+}
 
 export interface TickDelivery {
   kind: "tick";

@@ -10,13 +10,27 @@ export interface Span {
 
 /**
  * - `skipped`: the job's own policy passed over it.
+ * - `failed`: it did not succeed, and a later tick makes up for it.
  * - `lost`: it was owed, and will not run unless an operator asks.
+ * - `requested`: an operator has asked for it, and it has not started yet.
  * - `resolved`: an operator has dealt with it by hand.
  */
-export type Fate = "succeeded" | "skipped" | "lost" | "resolved";
+export type Fate = "succeeded" | "skipped" | "failed" | "lost" | "requested" | "resolved";
+
+/**
+ * Why a scheduler's tick did not succeed. It is for people, and no rule reads it.
+ * - `new-job`: it lies before the job's first wake-up.
+ * - `replaced`: a later tick took its place.
+ * - `running`: it came during a run.
+ * - `paused`: it came during a pause.
+ * - `too-old`: it had not started by `maxAge`.
+ * - `exhausted`: it was given up.
+ */
+export type Cause = "new-job" | "replaced" | "running" | "paused" | "too-old" | "exhausted";
 
 export interface Range extends Span {
   fate: Fate;
+  cause?: Cause | undefined;
 }
 
 export const only = (tick: number): Span => ({ from: tick, to: tick });
@@ -48,12 +62,13 @@ export const uncovered = <T extends Span>(range: T, others: Span[], timetable?: 
 
 export const inOrder = <T extends Span>(ranges: T[]): T[] => [...ranges].sort((one, other) => one.from - other.from);
 
-/** Makes one range of neighbours that have the same fate and that `touch`. */
+/** Makes one range of neighbours that have the same fate and cause, and that `touch`. */
 export function join(ranges: Range[], touch: (earlier: Range, later: Range) => boolean): Range[] {
   const joined: Range[] = [];
   for (const range of ranges) {
     const earlier = joined.at(-1);
-    if (earlier?.fate === range.fate && touch(earlier, range)) joined[joined.length - 1] = { ...earlier, to: range.to };
+    const isAlike = earlier?.fate === range.fate && earlier.cause === range.cause;
+    if (isAlike && touch(earlier, range)) joined[joined.length - 1] = { ...earlier, to: range.to };
     else joined.push(range);
   }
   return joined;
@@ -68,7 +83,7 @@ export function forgetOldest(ranges: Range[], max: number): { kept: Range[]; for
   const newer = ranges.slice(1 - max);
   const older = ranges.slice(0, 1 - max);
   const lost = join(
-    older.filter(({ fate }) => fate === "lost"),
+    older.flatMap(({ from, to, fate }) => (fate === "lost" ? [{ from, to, fate }] : [])),
     () => true,
   );
   return { kept: [...lost, ...newer], forgotUntil: older.at(-1)?.to };

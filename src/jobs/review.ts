@@ -4,13 +4,8 @@ import type { StoreTime } from "../lease/store.ts";
 import type { StoredSchedule } from "../options/schedule.ts";
 import { fateOf, isAhead, isExhausted, type Ledger, liveLease, withoutOpen, withRange } from "./ledger.ts";
 import { firstOwed, owedUntil } from "./owed.ts";
-import type { Delivery, Obligation, Policy } from "./policy.ts";
-import { only, type Span, uncovered } from "./ranges.ts";
-
-/** Owed ticks that will not run. */
-export interface Loss extends Span {
-  cause: "exhausted" | "too-old";
-}
+import { type Delivery, isPoll, type Loss, type Obligation, type Policy, type Review } from "./policy.ts";
+import { only, uncovered } from "./ranges.ts";
 
 const MAX_EARLIER_SCHEDULES = 4;
 
@@ -25,6 +20,18 @@ export function noteSchedule(ledger: Ledger, { schedules, catchesUp }: Policy, t
   const before = ledger.earlierSchedules.filter((each) => !isSame(each.schedules, replaced.schedules));
   const earlierSchedules = catchesUp ? [...before, replaced].slice(-MAX_EARLIER_SCHEDULES) : [];
   return { ...ledger, schedules, scheduledSince: time.earliest, earlierSchedules };
+}
+
+/** A skip costs no write. A poll does store a new schedule, since health would go by the old one until the next run. */
+export function reviewGuarded(ledger: Ledger, delivery: Delivery, policy: Policy, time: StoreTime): Review {
+  const noted = noteSchedule(ledger, policy, time);
+  const isNews = noted !== ledger && isPoll(delivery) && ledger.fence > 0;
+  return { ledger: noted, losses: [], news: isNews ? noted : undefined };
+}
+
+export function reviewCatchUp(ledger: Ledger, delivery: Delivery, policy: Policy, time: StoreTime): Review {
+  const noted = reviewGuarded(ledger, delivery, policy, time);
+  return { ...noted, ...writeOff(noted.ledger, delivery, policy, time) };
 }
 
 /** The time before which an owed tick is too old to run. Ages count from the delivered tick, if it is a real one. */

@@ -1,3 +1,4 @@
+import type { Duration } from "../options/duration.ts";
 import type { Continued } from "./outcome.ts";
 
 /** What a job knows about its own run. */
@@ -18,14 +19,16 @@ export interface Run {
   deadline: Date;
   /** The same for every attempt at a tick. Pass it to services that take one. */
   idempotencyKey: string;
+  /** As `idempotencyKey`, in at most 64 letters, digits, `-` and `_`. It can name a Workflow or a Step Function's execution. */
+  id: string;
   /** Asks the store. Throws `LeaseLostError` if the lease is gone, and `StoreError` if it cannot tell. */
   assertHeld(): Promise<void>;
   /** What an earlier leg or attempt at this tick last saved, or `undefined`. */
   checkpoint: unknown;
   /** Stores JSON of at most 16 KB for the next attempt. Throws `LeaseLostError` if the lease is gone. */
   save(checkpoint: unknown): Promise<void>;
-  /** Return this to save a checkpoint and free the lease. The next invocation resumes this tick. */
-  continueLater(checkpoint: unknown): Continued;
+  /** Return this to save a checkpoint and free the lease. The next invocation resumes this tick, no sooner than `after`. */
+  continueLater(checkpoint: unknown, options?: { after?: Duration | undefined }): Continued;
 }
 
 /** The work that waits for its next leg. */

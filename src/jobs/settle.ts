@@ -16,17 +16,8 @@ import {
   withoutOpen,
   withRange,
 } from "./ledger.ts";
-import type { Policy } from "./policy.ts";
+import type { Ending, Policy } from "./policy.ts";
 import { only } from "./ranges.ts";
-
-export interface Ending {
-  result: Exclude<RunResult, "abandoned">;
-  /** Replaces the tick's checkpoint. */
-  checkpoint?: Checkpoint | undefined;
-  endedAt: number;
-  /** Whether the lease was certain to be live when the job ended. */
-  inTime: boolean;
-}
 
 /** A hold of 0 is none. Stamped from `time.latest`, it would still hold for the width of the clock. */
 export function holdEnd(from: number, holdMs: number | undefined): number | undefined {
@@ -101,15 +92,17 @@ function reach(open: OpenTick, reached: Checkpoint | undefined, { maxLegs, maxAt
 export function finish(
   ledger: Ledger,
   token: string,
-  { result, checkpoint, endedAt, inTime }: Ending,
+  ending: Ending,
   policy: Policy,
 ): Decision<Ledger, "released" | "lost" | "unconfirmed"> {
+  const { result, checkpoint, afterMs, endedAt, inTime } = ending;
   const lease = ownLease(ledger, token);
   const idleUntil = holdEnd(endedAt, policy.idleAtLeastFor);
   if (lease) {
-    const saved = withOpen(ledger, reach(leasedTick(ledger, lease), checkpoint, policy));
-    const next = endLease({ ...saved, idleUntil }, lease, result, endedAt, policy.owes?.timetable);
-    return { next, result: "released" };
+    const reached = reach(leasedTick(ledger, lease), checkpoint, policy);
+    const saved = withOpen(ledger, { ...reached, notBefore: holdEnd(endedAt, afterMs) });
+    const ended = endLease({ ...saved, idleUntil }, lease, result, endedAt, policy.owes?.timetable);
+    return { next: policy.owes?.afterRun?.(ended, lease, ending) ?? ended, result: "released" };
   }
 
   const { runs } = ledger;

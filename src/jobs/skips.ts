@@ -6,7 +6,7 @@ import { findOpen, heldUntil } from "./ledger.ts";
 import type { Skipped } from "./outcome.ts";
 
 /** Who or what refused, until when, and what to do. */
-function explain({ reason, tick, seen: { ledger } }: Refusal, maxAttempts: number): string {
+function explain({ reason, tick, startsFrom, seen: { ledger } }: Refusal, maxAttempts: number): string {
   const { lease, watermark, idleUntil } = ledger;
   const it = `tick ${toIso(tick)}`;
   switch (reason) {
@@ -26,15 +26,16 @@ function explain({ reason, tick, seen: { ledger } }: Refusal, maxAttempts: numbe
     }
     case "too-soon": {
       const until = heldUntil(ledger);
+      if (until !== startsFrom) return `its last leg asked to continue after ${toIso(startsFrom)}`;
       const option = until === ledger.holdUntil || idleUntil === undefined ? "lockAtLeastFor" : "idleAtLeastFor";
       return `${option} holds it until ${toIso(until)}. Shorten that option to run it sooner`;
     }
   }
 }
 
-function refusedUntil({ reason, seen: { ledger } }: Refusal): number | undefined {
+function refusedUntil({ reason, startsFrom, seen: { ledger } }: Refusal): number | undefined {
   if (reason === "running") return ledger.lease?.expiresAt;
-  return reason === "too-soon" ? heldUntil(ledger) : undefined;
+  return reason === "too-soon" ? startsFrom : undefined;
 }
 
 /** Puts a refusal into words. */

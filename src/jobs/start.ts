@@ -14,6 +14,7 @@ import {
   withoutOpen,
 } from "./ledger.ts";
 import type { Policy } from "./policy.ts";
+import { cut, only } from "./ranges.ts";
 import { endLease, holdEnd } from "./settle.ts";
 
 /** Who asks for the lease, and for how long. */
@@ -35,7 +36,10 @@ function dropCheckpoint(open: OpenTick): OpenTick {
   return { tick: open.tick, attempts: usedAttempts(open), isReopened: open.isReopened };
 }
 
-/** Only the tick that starts keeps a checkpoint, and those before the watermark close unless they were reopened. */
+/**
+ * In a guard's row only the tick that starts keeps a checkpoint, and those before the watermark close
+ * unless they were reopened.
+ */
 function makeWay(ledger: Ledger, starting: number | undefined): Ledger {
   const staysOpen = ({ tick, isReopened }: OpenTick): boolean => {
     if (tick === starting || isReopened) return true;
@@ -44,7 +48,7 @@ function makeWay(ledger: Ledger, starting: number | undefined): Ledger {
   const watermark = ledger.watermark?.tick ?? -Infinity;
   return {
     ...ledger,
-    open: ledger.open.filter(staysOpen).map(dropCheckpoint),
+    open: ledger.scheduler ? ledger.open : ledger.open.filter(staysOpen).map(dropCheckpoint),
     earlierSchedules: ledger.earlierSchedules.filter(({ until }) => until > watermark),
   };
 }
@@ -73,12 +77,17 @@ export function stamp(
 
 export function start(ledger: Ledger, open: OpenTick, claimant: Claimant, policy: Policy, time: StoreTime): Leased {
   const { token, holder, request, leaseMs, cron } = claimant;
-  const { tick, checkpoint, chargedAttempts } = open;
-  const attempt = open.isBetweenLegs ? open.attempts : open.attempts + 1;
+  const { isBetweenLegs, isReopened, notBefore, ...kept } = open;
+  const { tick, isAside } = open;
+  const attempt = isBetweenLegs ? open.attempts : open.attempts + 1;
 
   let next = ledger.lease ? endLease(ledger, ledger.lease, "abandoned", ledger.lease.expiresAt) : ledger;
-  if (tick !== undefined && movesWatermark(ledger, tick, time)) next = { ...next, watermark: { tick, cron } };
-  next = withOpen(makeWay(next, tick), { tick, attempts: attempt, checkpoint, chargedAttempts });
+  if (tick !== undefined && isAside) {
+    next = { ...next, settled: cut(next.settled, only(tick), policy.owes?.timetable) };
+  } else if (tick !== undefined && movesWatermark(ledger, tick, time)) {
+    next = { ...next, watermark: { tick, cron } };
+  }
+  next = withOpen(makeWay(next, tick), { ...kept, attempts: attempt });
   return stamp(next, { token, holder, request, tick, attempt }, leaseMs, policy, time);
 }
 

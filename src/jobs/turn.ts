@@ -3,18 +3,18 @@
 import { askForLease, returnLease, type Turn } from "./asking.ts";
 import type { Call } from "./call.ts";
 import type { Claim, Grant, Refusal, Seen } from "./claim.ts";
-import { heldUntil } from "./ledger.ts";
 import type { Continued, Ran, Skipped } from "./outcome.ts";
 import { perform } from "./perform.ts";
 import { deliveredTick, isPoll } from "./policy.ts";
 import type { Job } from "./run.ts";
 import { describeSkip } from "./skips.ts";
-import { catchUpCut, tickReplaced, warningsOf } from "./warnings.ts";
+import { catchUpCut, dropped, tickReplaced, warningsOf } from "./warnings.ts";
 
 export interface Performed<T> extends Pick<Turn, "emit"> {
   kind: "performed";
   tick: number | undefined;
-  outcome: Ran<Exclude<T, Continued>> | Continued;
+  /** Only a scheduler's invocation outlives a failure. */
+  outcome: Ran<Exclude<T, Continued>> | Continued | { status: "failed" };
   durationMs: number;
 }
 
@@ -50,6 +50,14 @@ function skip(call: Call, asking: Turn, refusal: Refusal): Skipped {
   return skipped;
 }
 
+function tellLosses({ invocation, turnFor }: Call, turn: Turn, { losses }: Seen): void {
+  const isScheduled = invocation.scheduled !== undefined;
+  for (const loss of losses) {
+    const { emit } = isScheduled ? turnFor(turn, loss.from) : turn;
+    emit({ type: "warning", ...dropped(loss, isScheduled) });
+  }
+}
+
 /** With no grant, the job runs unguarded. */
 async function run<T>(call: Call, asking: Turn, grant: Grant | undefined, job: Job<T>): Promise<Step<T>> {
   const { host, invocation, delivery, policy } = call;
@@ -58,6 +66,7 @@ async function run<T>(call: Call, asking: Turn, grant: Grant | undefined, job: J
   const turn = call.turnFor(asking, tick);
   const { emit } = turn;
   const seen = grant?.seen;
+  if (seen) tellLosses(call, turn, seen);
   if (invocation.stopping?.aborted) {
     if (grant) await returnLease(turn, grant);
     return { kind: "done", outcome: undefined, seen };
@@ -67,7 +76,11 @@ async function run<T>(call: Call, asking: Turn, grant: Grant | undefined, job: J
   if (own !== undefined && tick !== own && !call.takesAllOwed) warnings.push(tickReplaced(own, tick));
   for (const warning of warnings) emit({ type: "warning", ...warning });
   const startedAt = host.now();
-  const outcome = await perform(turn, grant, call.identify(turn, tick), job);
+  const outcome = await perform(turn, grant, call.identify(turn, tick), job).catch((error: unknown) => {
+    if (!invocation.scheduled) throw error;
+    invocation.scheduled.onFailure(error);
+    return { status: "failed" } as const;
+  });
   return { kind: "performed", tick, outcome, durationMs: host.now() - startedAt, emit, seen };
 }
 
@@ -79,11 +92,11 @@ export async function takeTurn<T>(call: Call, { room, fresh, waitsOutHolds }: Te
   if (!answer || answer.action === "run") return run(call, asking, answer, job);
 
   const { seen } = answer;
+  tellLosses(call, asking, seen);
   if (answer.action === "idle") return { kind: "done", outcome: undefined, seen };
   if (answer.action === "no-room") return { kind: "no-room", tick: answer.tick, seen };
-  const until = heldUntil(seen.ledger);
-  if (answer.reason === "too-soon" && until !== undefined && waitsOutHolds) {
-    return { kind: "held", tick: answer.tick, waitMs: until - seen.time.earliest, seen };
+  if (answer.reason === "too-soon" && waitsOutHolds) {
+    return { kind: "held", tick: answer.tick, waitMs: answer.startsFrom - seen.time.earliest, seen };
   }
   return { kind: "done", outcome: isPoll(delivery) ? undefined : skip(call, asking, answer), seen };
 }

@@ -6,8 +6,7 @@ import type { Answer } from "./claim.ts";
 import type { Warning } from "./events.ts";
 import { isAhead } from "./ledger.ts";
 import { nearestTick } from "./owed.ts";
-import type { Delivery, Policy } from "./policy.ts";
-import type { Loss } from "./review.ts";
+import type { Delivery, Loss, Policy } from "./policy.ts";
 
 function cronsCollide({ seen }: Answer, delivery: Delivery): Warning | undefined {
   const { watermark } = seen.ledger;
@@ -57,23 +56,23 @@ function offSchedule(answer: Answer, delivery: Delivery, { owes }: Policy): Warn
   };
 }
 
-function dropped({ from, to, cause }: Loss): Warning {
-  const what =
-    cause === "exhausted"
-      ? `Tick ${toIso(from)} has failed for good, and is passed over.`
-      : `The ticks from ${toIso(from)} to ${toIso(to)} are older than maxAge allows, and will not run.`;
-  return { code: "catch-up-dropped", message: what };
+export function dropped({ from, to, cause }: Loss, isScheduled: boolean): Warning {
+  const isGivenUp = cause === "exhausted";
+  const message = isGivenUp
+    ? `Tick ${toIso(from)} has failed for good, and is passed over.`
+    : `The ticks from ${toIso(from)} to ${toIso(to)} are older than maxAge allows, and will not run.`;
+  if (!isScheduled) return { code: "catch-up-dropped", message };
+  return { code: isGivenUp ? "gave-up" : "tick-dropped", message };
 }
 
 export function warningsOf(answer: Answer, delivery: Delivery, policy: Policy): Warning[] {
-  const losses = answer.action === "run" ? answer.losses : [];
   const found = [
     cronsCollide(answer, delivery),
     holdTooTight(answer),
     tickAhead(answer),
     offSchedule(answer, delivery, policy),
   ];
-  return [...losses.map(dropped), ...found.filter((warning) => warning !== undefined)];
+  return found.filter((warning) => warning !== undefined);
 }
 
 /** The invocation ends with owed ticks left. */

@@ -14,7 +14,7 @@ export interface Versioned {
   tickguard: number;
 }
 
-/** The newest format that this code can honour. */
+/** The format of a lock and of a guard's job. */
 export const READER_VERSION = 1;
 
 // The last moment that a Date can hold.
@@ -25,18 +25,22 @@ export const isTime = (value: unknown): value is number => typeof value === "num
 
 export const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
 
-export function decodeVersioned<T extends Versioned>(text: string, key: string, hasShape: (state: T) => boolean): T {
+/** `newest` is the latest format of this kind of row that the caller reads. */
+export function decodeVersioned<T extends Versioned>(
+  text: string,
+  key: string,
+  hasShape: (state: T) => boolean,
+  { newest = READER_VERSION, advice = "Upgrade tickguard." } = {},
+): T {
   let state: T | undefined;
   try {
     state = JSON.parse(text);
   } catch {
     // Not JSON, so not ours.
   }
-  if (state && state.tickguard > READER_VERSION) {
-    throw new StoreError(`The row "${key}" has the newer format ${state.tickguard}. Upgrade tickguard.`, {
-      kind: "unreadable",
-    });
+  if (state && state.tickguard > newest) {
+    throw new StoreError(`The row "${key}" has the newer format ${state.tickguard}. ${advice}`, { kind: "unreadable" });
   }
-  if (state?.tickguard !== READER_VERSION || !hasShape(state)) throw foreignRow(key);
+  if (!state || !isCount(state.tickguard) || state.tickguard < 1 || !hasShape(state)) throw foreignRow(key);
   return state;
 }

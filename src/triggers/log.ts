@@ -1,4 +1,4 @@
-import type { GuardEvent } from "../jobs/events.ts";
+import type { GuardEvent, Warning } from "../jobs/events.ts";
 import type { Outcome } from "../jobs/outcome.ts";
 import { ConfigError, StoreError } from "../options/errors.ts";
 
@@ -14,6 +14,8 @@ export interface RunLog {
   /** With no outcome, only a run that was heard of is logged. */
   end(outcome: Outcome<unknown> | undefined): void;
   fail(error: unknown): void;
+  /** Adds a warning to the next line. */
+  warn(message: string): void;
 }
 
 /** The job's own message may hold a secret. It reaches the platform with the error itself. */
@@ -21,6 +23,9 @@ function nameFailure(error: unknown): string | undefined {
   if (error instanceof ConfigError || error instanceof StoreError) return error.message;
   return error instanceof Error ? `${error.name}` : undefined;
 }
+
+/** A scheduler tells of a tick that will not run in a line of its own, since no run need follow. */
+const isLoss = ({ code }: Warning): boolean => code === "gave-up" || code === "tick-dropped";
 
 export function logRuns({ name, log = true }: { name: string; log?: boolean | undefined }): RunLog {
   const warnings = new Set<string>();
@@ -40,10 +45,15 @@ export function logRuns({ name, log = true }: { name: string; log?: boolean | un
     if (last?.type === "finished") write(last.result === "continued" ? "continued" : "ran", "info");
   }
 
+  function writeLoss({ type, code, ...fields }: GuardEvent & { type: "warning" }): void {
+    if (log) writeLog(code === "gave-up" ? "error" : "warn", { status: code, ...fields });
+  }
+
   return {
     hear(event) {
       if (event.runId !== last?.runId) writeEarlierRun();
-      if (event.type === "warning") warnings.add(event.message);
+      if (event.type === "warning" && isLoss(event)) writeLoss(event);
+      else if (event.type === "warning") warnings.add(event.message);
       else last = event;
       if (event.type === "store-error" || event.type === "lease-lost") warnings.add(event.error.message);
     },
@@ -52,5 +62,6 @@ export function logRuns({ name, log = true }: { name: string; log?: boolean | un
       else writeEarlierRun();
     },
     fail: (error) => write("failed", "error", nameFailure(error)),
+    warn: (message) => void warnings.add(message),
   };
 }

@@ -12,6 +12,7 @@ const LAYERS = [
   ["stores"],
   ["triggers"],
   ["admin"],
+  ["scheduler"],
   ["telemetry", "cli", "cdk", "testing"],
   ["index.ts"],
 ];

@@ -5,3 +5,9 @@ export type Health = "ok" | "failing" | "overdue" | "stuck" | "unknown";
 export const HEALTHS: readonly Health[] = ["stuck", "overdue", "failing", "unknown", "ok"];
 
 export type Finding = [health: Health, explanation: string] | undefined;
+
+/** What a job's schedule says of its health, and the tick that it waits for. */
+export interface Judgement {
+  finding: Finding;
+  nextDue?: number | undefined;
+}

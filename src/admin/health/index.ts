@@ -5,6 +5,7 @@ import type { StoreTime } from "../../lease/store.ts";
 import { HEALTHS, type Health } from "./finding.ts";
 import { activityFinding, clockFinding, lossFinding, resultFinding } from "./runs.ts";
 import { judgeSchedule } from "./schedule.ts";
+import { retryFinding } from "./scheduled.ts";
 
 export { HEALTHS, type Health };
 
@@ -14,12 +15,15 @@ export interface Verdict {
   nextDue: number | undefined;
 }
 
-export function judgeHealth(ledger: Ledger, time: StoreTime, graceMs: number): Verdict {
+export function judgeHealth(ledger: Ledger, time: StoreTime, defaultGraceMs: number): Verdict {
+  const { scheduler } = ledger;
+  const graceMs = scheduler?.graceMs ?? defaultGraceMs;
   const { finding, nextDue } = judgeSchedule(ledger, time, graceMs);
   const findings = [
-    clockFinding(ledger, time) ?? activityFinding(ledger, time),
+    clockFinding(ledger, time) ?? activityFinding(ledger, time, scheduler ? graceMs : undefined),
     lossFinding(ledger),
     resultFinding(ledger),
+    scheduler && retryFinding(ledger),
     finding,
   ]
     .filter((each) => each !== undefined)

@@ -64,14 +64,19 @@ export function lossFinding({ settled }: Ledger): Finding {
   return ["failing", `${ticksText(first)} owed and lost${more}. Run or resolve what is lost.`];
 }
 
-export function activityFinding(ledger: Ledger, time: StoreTime): Finding {
+/** Where a retry is coming, a dead run is only `failing` for the first `retryWithinMs`. */
+export function activityFinding(ledger: Ledger, time: StoreTime, retryWithinMs = -Infinity): Finding {
   const { lease, open, runs } = ledger;
   if (lease && liveLease(ledger, time)) {
     return ["ok", `${lease.holder} has held the lease for ${spanText(time.earliest - lease.startedAt)}.`];
   }
   if (lease) {
-    const ago = spanText(time.earliest - lease.expiresAt);
-    return ["stuck", `The lease of ${lease.holder} ended ${ago} ago with no result, so that run died or hangs.`];
+    const agoMs = time.earliest - lease.expiresAt;
+    const health = agoMs <= retryWithinMs ? "failing" : "stuck";
+    return [
+      health,
+      `The lease of ${lease.holder} ended ${spanText(agoMs)} ago with no result, so that run died or hangs.`,
+    ];
   }
   const legs = open.find(({ isBetweenLegs }) => isBetweenLegs)?.checkpoint?.legs;
   if (legs !== undefined) return ["ok", `It saved its place after leg ${legs}, and waits for the next invocation.`];

@@ -7,13 +7,9 @@ import type { StoreTime } from "../../lease/store.ts";
 import { DAY, SECOND } from "../../options/duration.ts";
 import { type Cadence, cadenceOf } from "../cadence.ts";
 import { spanText, timeText } from "../words.ts";
-import type { Finding } from "./finding.ts";
+import type { Judgement } from "./finding.ts";
 import { endOf } from "./runs.ts";
-
-interface Judgement {
-  finding: Finding;
-  nextDue?: number | undefined;
-}
+import { judgeScheduled } from "./scheduled.ts";
 
 // A caller with no tick may come a little before the time that it stands for.
 const EARLY_CALL_MS = 5 * SECOND;
@@ -83,6 +79,7 @@ export function judgeSchedule(ledger: Ledger, time: StoreTime, graceMs: number):
   if (pausedAt !== undefined) {
     return { finding: ["ok", `It has been paused since ${timeText(pausedAt)}, and no run starts until it resumes.`] };
   }
+  if (ledger.scheduler) return judgeScheduled(ledger, time, graceMs);
   if (schedules.length === 0) return { finding: ["ok", "No schedule is known, so silence cannot be noticed."] };
   const cadence = cadenceOf(schedules);
   if (typeof cadence === "string") {

@@ -50,4 +50,5 @@ export const refuse = (reason: RefusalReason, why: string): Change => ({ result:
 export const UNKNOWN = refuse("unknown", "there is no such job. Check the name, the key and the namespace");
 
 /** A row that a mistyped pause left behind, once resumed, is no job either. */
-export const isKnown = ({ fence, pausedAt }: Ledger): boolean => fence > 0 || pausedAt !== undefined;
+export const isKnown = ({ fence, pausedAt, scheduler }: Ledger): boolean =>
+  fence > 0 || pausedAt !== undefined || scheduler !== undefined;

@@ -19,7 +19,7 @@ export interface Format1 extends Versioned {
   succeeded?: number | undefined;
   failedRequest?: string | undefined;
   /** The checkpoint of the latest run's tick. */
-  progress?: { checkpoint: unknown; legs: number } | undefined;
+  progress?: { checkpoint: unknown; legs: number; notBefore?: number | undefined } | undefined;
   reopened?: number[] | undefined;
   pausedAt?: number | undefined;
   resumedAt?: number | undefined;
@@ -42,7 +42,7 @@ export const isFormat1 = fields({
   idleUntil: optional(isTime),
   watermark: optional(fields({ tick: isTime, attempts: isCount })),
   succeeded: optional(isTime),
-  progress: optional(fields({ legs: isCount })),
+  progress: optional(fields({ legs: isCount, notBefore: optional(isTime) })),
   reopened: optional(listOf(isTime)),
   pausedAt: optional(isTime),
   resumedAt: optional(isTime),

@@ -34,12 +34,14 @@ function decodeOpen({ watermark, progress, reopened = [] }: Format1, ledger: Led
     const isCounted = watermark && tick === watermark.tick && watermark.attempts !== NO_ATTEMPTS_LEFT;
     const attempts = isCounted ? watermark.attempts : (latestAttempt(ledger, tick) ?? 0);
     if (!progress || !last || tick !== last.tick) return { ...open, attempts };
+    const isBetweenLegs = !lease && runs[0]?.result === "continued";
     return {
       ...open,
       attempts: last.attempt,
       chargedAttempts: attempts > last.attempt ? attempts : undefined,
       checkpoint: { value: progress.checkpoint, legs: progress.legs },
-      isBetweenLegs: !lease && runs[0]?.result === "continued",
+      isBetweenLegs,
+      notBefore: isBetweenLegs ? progress.notBefore : undefined,
     };
   });
 }
@@ -84,12 +86,12 @@ function storedRanges({ settled }: Ledger): Range[] {
   return forgetOldest(join(others, onlySuccessesBetween), MAX_RANGES).kept;
 }
 
-const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
+export const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
 
 export function encodeFormat1(ledger: Ledger): Format1 {
   const { fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, failedRequest, scheduledSince } = ledger;
   const { watermark, open, schedules } = ledger;
-  const checkpoint = open.find((each) => each.checkpoint)?.checkpoint;
+  const { checkpoint, notBefore } = open.find((each) => each.checkpoint) ?? {};
   const ranges = storedRanges(ledger);
   const spans = (wanted: Fate) =>
     unlessEmpty(ranges.filter(({ fate }) => fate === wanted).map(({ from, to }): StoredSpan => [from, to]));
@@ -100,7 +102,7 @@ export function encodeFormat1(ledger: Ledger): Format1 {
     ...{ fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, failedRequest, scheduledSince },
     watermark: watermark && { ...watermark, attempts: watermarkAttempts(ledger, watermark.tick) },
     succeeded: ledger.lastSucceeded,
-    progress: checkpoint && { checkpoint: checkpoint.value, legs: checkpoint.legs },
+    progress: checkpoint && { checkpoint: checkpoint.value, legs: checkpoint.legs, notBefore },
     reopened: unlessEmpty(open.flatMap(({ tick, isReopened }) => (isReopened && tick !== undefined ? [tick] : []))),
     lost: spans("lost"),
     resolved: spans("resolved"),

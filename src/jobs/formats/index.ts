@@ -3,7 +3,7 @@ import { heldUntil, type Ledger } from "../ledger.ts";
 import { decodeFormat1, encodeFormat1 } from "./format-1.ts";
 import { type Format1, isFormat1 } from "./format-1-shape.ts";
 
-const NO_ROW = '{"tickguard":1,"fence":0,"runs":[]}';
+export const NO_ROW = '{"tickguard":1,"fence":0,"runs":[]}';
 
 function neededUntil(ledger: Ledger): number {
   const { pausedAt, open, lease } = ledger;
@@ -11,8 +11,11 @@ function neededUntil(ledger: Ledger): number {
   return Math.max(lease?.expiresAt ?? -Infinity, heldUntil(ledger) ?? -Infinity);
 }
 
+const advice = "Upgrade tickguard. If a scheduler has taken the job over, only a scheduler can run it.";
+
+/** A guard's row. */
 export const jobFormat: Format<Ledger> = {
-  decode: (text, key) => decodeFormat1(decodeVersioned<Format1>(text ?? NO_ROW, key, isFormat1)),
+  decode: (text, key) => decodeFormat1(decodeVersioned<Format1>(text ?? NO_ROW, key, isFormat1, { advice })),
   encode: (ledger) => JSON.stringify(encodeFormat1(ledger)),
   neededUntil,
 };

@@ -2,7 +2,7 @@
 
 import { isCount, isTime } from "../../lease/format.ts";
 import type { PastRun, RunResult } from "../ledger.ts";
-import { type Check, isText, tupleOf } from "./shape.ts";
+import { type Check, isText, listOf, tupleOf } from "./shape.ts";
 
 export type StoredRun = [
   token: string,
@@ -42,3 +42,26 @@ export const encodeRun = ({ token, result, startedAt, durationMs, attempt, tick,
   tick === undefined ? null : startedAt - tick,
   ...rest,
 ];
+
+/** In format 2 the newest run has its start, and each other one how much earlier it started than the one before. */
+export function encodeRunsApart(runs: PastRun[]): StoredRun[] {
+  return runs.map((run, at) => {
+    const [token, result, startedAt, ...rest] = encodeRun(run);
+    const newer = runs[at - 1];
+    return [token, result, newer ? newer.startedAt - startedAt : startedAt, ...rest];
+  });
+}
+
+function withStarts(stored: StoredRun[]): StoredRun[] {
+  let startedAt: number | undefined;
+  return stored.map(([token, result, time, ...rest]) => {
+    startedAt = startedAt === undefined ? time : startedAt - time;
+    return [token, result, startedAt, ...rest];
+  });
+}
+
+export const decodeRunsApart = (stored: StoredRun[]): PastRun[] => withStarts(stored).map(decodeRun);
+
+const haveTimes = listOf(tupleOf(isText, isResult, (time) => typeof time === "number"));
+
+export const areRunsApart: Check = (value) => haveTimes(value) && withStarts(value as StoredRun[]).every(isRun);

@@ -14,7 +14,7 @@ import { floorToMinute, invoke, TRIGGER_OPTIONS, type TriggerOptions } from "../
 import { writeLog } from "../log.ts";
 import { ERROR_OPTIONS, type ErrorOptions, reportError } from "../on-error.ts";
 import { AUTH_OPTIONS, checkAuth, findRefusal } from "./authorize.ts";
-import { FailedResponse, json, throwIfFailed, toResponse } from "./responses.ts";
+import { FailedResponse, json, throwIfFailed, toResponse, unauthorized } from "./responses.ts";
 import type { Secret } from "./secret.ts";
 
 /** `Env` is what you pass to the handler after the request, such as a Worker's bindings. */
@@ -87,7 +87,7 @@ export function guardRequest<Env = unknown>(
     const refusal = await findRefusal(config, request, env);
     if (refusal) {
       if (config.log !== false) writeLog("warn", { status: "unauthorized", name: config.name, error: refusal });
-      return json(401, { status: "unauthorized" }, { "www-authenticate": "Bearer" });
+      return unauthorized();
     }
 
     let host = systemHost;

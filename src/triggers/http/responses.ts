@@ -3,6 +3,8 @@ import type { Outcome } from "../../jobs/outcome.ts";
 export const json = (status: number, body: object, headers: Record<string, string> = {}): Response =>
   Response.json(body, { status, headers: { "cache-control": "no-store", ...headers } });
 
+export const unauthorized = (): Response => json(401, { status: "unauthorized" }, { "www-authenticate": "Bearer" });
+
 // The undici package has a class of its own, and its 5xx must not pass for a value.
 const isResponse = (value: unknown): value is Response =>
   value instanceof Response || Object.prototype.toString.call(value) === "[object Response]";

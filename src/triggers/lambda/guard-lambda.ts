@@ -4,6 +4,7 @@ import { parseFunction, parseOptions } from "../../options/parse-options.ts";
 import {
   checkLambdaConfig,
   invokeLambda,
+  isUnderMiddy,
   LAMBDA_OPTIONS,
   type LambdaContext,
   type LambdaOptions,
@@ -30,9 +31,7 @@ export function guardLambda<Event = unknown, Result = unknown, Context extends L
   const config = parseOptions(LAMBDA_OPTIONS, options, ["name", "store"]);
   checkLambdaConfig(config, options);
   parseFunction(job, "The job");
-  // Node 24's runtime refuses a handler that declares three parameters. Only Middy passes `{ signal }` third.
+  // Node 24's runtime refuses a handler that declares three parameters.
   return (event, context, ...[third]: unknown[]) =>
-    invokeLambda(config, { event, context, answersEarly: Object(third).signal instanceof AbortSignal }, (run) =>
-      job(event, context, run),
-    );
+    invokeLambda(config, { event, context, answersEarly: isUnderMiddy(third) }, (run) => job(event, context, run));
 }

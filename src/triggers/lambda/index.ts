@@ -1,2 +1,3 @@
 export { guardLambda } from "./guard-lambda.ts";
 export type { LambdaContext, LambdaOptions } from "./invocation.ts";
+export { schedulerHandler } from "./scheduler-handler.ts";

@@ -50,6 +50,18 @@ export interface LambdaCall {
 const onManagedInstances = (): boolean =>
   globalThis.process?.env.AWS_LAMBDA_INITIALIZATION_TYPE === "lambda-managed-instances";
 
+export const limitsOf = ({
+  context,
+  answersEarly,
+}: Omit<LambdaCall, "event">): Pick<Invocation, "request" | "remainingMs" | "kills"> => ({
+  request: context?.awsRequestId,
+  remainingMs: context?.getRemainingTimeInMillis?.(),
+  kills: !answersEarly && !onManagedInstances(),
+});
+
+/** Only Middy passes `{ signal }` third. */
+export const isUnderMiddy = (third: unknown): boolean => Object(third).signal instanceof AbortSignal;
+
 export async function invokeLambda<T>(
   config: LambdaConfig,
   { event, context, answersEarly }: LambdaCall,
@@ -62,9 +74,7 @@ export async function invokeLambda<T>(
     tick: floorToMinute(findTick(event)),
     schedule: config.schedule ?? scheduleOf(event),
     context: [event, context],
-    request: context?.awsRequestId,
-    remainingMs: context?.getRemainingTimeInMillis?.(),
-    kills: !answersEarly && !onManagedInstances(),
+    ...limitsOf({ context, answersEarly }),
   });
   const outcome = await invoke(config, prepare, job);
   if (outcome.status === "ran") return outcome.value;

@@ -1,6 +1,6 @@
-import { hostname } from "node:os";
 import { checkHandler } from "../../jobs/options.ts";
 import type { Job } from "../../jobs/run.ts";
+import { hostOf } from "../../lease/host.ts";
 import { type Duration, parseDuration } from "../../options/duration.ts";
 import { parseFunction, parseOptions } from "../../options/parse-options.ts";
 import type { Schedule } from "../../options/schedule.ts";
@@ -8,6 +8,7 @@ import { ticksOf } from "../../schedules/ticks.ts";
 import { TRIGGER_OPTIONS, type TriggerOptions } from "../invoke.ts";
 import { writeLog } from "../log.ts";
 import { ERROR_OPTIONS, type ErrorOptions } from "../on-error.ts";
+import { createLifetime, type StopOptions, type Stopped } from "./lifetime.ts";
 import { createRunner } from "./runner.ts";
 import { followTicks, keepDelay, watchOver } from "./timers.ts";
 
@@ -19,6 +20,8 @@ export interface NodeOptions extends TriggerOptions, ErrorOptions {
 }
 
 export interface RunningSchedule {
+  /** Starts no more runs, and lets the current one go on for `drainFor`. It resolves at most 10 s after that. */
+  stop(options: Required<StopOptions>): Promise<Stopped>;
   /** Starts no more runs, aborts the signal of the current one, and waits until its result is recorded. */
   stop(): Promise<void>;
 }
@@ -40,15 +43,17 @@ const NODE_OPTIONS = { ...TRIGGER_OPTIONS, ...ERROR_OPTIONS, initialDelay: parse
  */
 export function runOnSchedule(options: NodeOptions, job: Job<unknown>): RunningSchedule {
   const { initialDelay = 0, ...config } = parseOptions(NODE_OPTIONS, options, ["name", "store", "schedule"]);
-  const { name, schedule, idleAtLeastFor = 0, holder = `${hostname()} pid ${process.pid}` } = config;
+  const { name, schedule, idleAtLeastFor = 0 } = config;
   parseFunction(job, "The job");
   const ticks = ticksOf(schedule);
   // A delay has no ticks to miss.
   const missedTicks = ticks.kind === "fixedDelay" ? undefined : config.missedTicks;
   checkHandler({ ...config, missedTicks });
   const delayMs = "fixedDelay" in schedule ? schedule.fixedDelay : 0;
+  const lifetime = createLifetime(hostOf(config.store), `Stop "${name}": its schedule was stopped.`);
   const runner = createRunner(
-    { ...config, missedTicks, holder, idleAtLeastFor: Math.max(idleAtLeastFor, delayMs) },
+    { holder: lifetime.holder, ...config, missedTicks, idleAtLeastFor: Math.max(idleAtLeastFor, delayMs) },
+    lifetime,
     job,
   );
 
@@ -57,10 +62,12 @@ export function runOnSchedule(options: NodeOptions, job: Job<unknown>): RunningS
     void watchOver(runner, missedTicks !== undefined);
     if (ticks.kind === "fixedDelay") return keepDelay(runner, delayMs);
     if (!(await followTicks(runner, ticks))) return;
-    runner.endSleep();
+    lifetime.endSleep();
     if (config.log !== false) writeLog("warn", { status: "ended", name, note: "The schedule has no more ticks." });
   }
 
+  // As a listener, `stop` is given a signal's name or an event.
+  const stop = (given?: unknown) => ("drainFor" in Object(given) ? lifetime.drain(given) : lifetime.stopAndWait());
   void follow();
-  return { stop: runner.stop };
+  return { stop: stop as RunningSchedule["stop"] };
 }

@@ -4,34 +4,31 @@ import type { Skipped } from "../../jobs/outcome.ts";
 import type { Delivery } from "../../jobs/policy.ts";
 import type { Job } from "../../jobs/run.ts";
 import { hostOf } from "../../lease/host.ts";
-import { sleep } from "../../lease/sleep.ts";
 import type { StoreTime } from "../../lease/store.ts";
-import { LeaseLostError, StoreError } from "../../options/errors.ts";
+import { StoreError } from "../../options/errors.ts";
 import { logRuns } from "../log.ts";
 import { type ErrorOptions, reportError } from "../on-error.ts";
-import { onAbort, trackRuns } from "./runs.ts";
+import type { Lifetime } from "./lifetime.ts";
+import { onAbort } from "./runs.ts";
 
 /** What came of a delivery. `waitMs` is the time to the skip's `until`, whatever this machine's clock says. */
 export type Receipt = { status: "started" | "idle" | "unreachable" } | (Skipped & { waitMs: number });
 
-/** Owns the timers and the runs of one schedule, so that `stop` can end them all. */
-export interface Runner {
+/** Calls on one job, for as long as its schedule lives. */
+export interface Runner extends Pick<Lifetime, "sleep"> {
   /** The wall clock, less any lead over the store's that a reply has proved. */
   now(): number;
-  /** Gives false, at once, when there is nothing more to wait for. */
-  sleep(ms: number): Promise<boolean>;
-  endSleep(): void;
   /** Never rejects, and does not wait for a run whose signal has aborted. */
   send(delivery: Delivery): Promise<Receipt>;
-  stop(): Promise<void>;
 }
 
-export function createRunner(config: Invocation & ErrorOptions & { log?: boolean }, job: Job<unknown>): Runner {
+export function createRunner(
+  config: Invocation & ErrorOptions & { log?: boolean },
+  lifetime: Lifetime,
+  job: Job<unknown>,
+): Runner {
   const host = hostOf(config.store);
-  const calls = new Set<Promise<unknown>>();
-  const stopping = new AbortController();
-  const sleeping = new AbortController();
-  const runs = trackRuns();
+  const { stopping } = lifetime;
   let leadMs = 0;
 
   /** The store read its clock after `sentAt`, so a clock that showed more by then is fast. */
@@ -41,14 +38,14 @@ export function createRunner(config: Invocation & ErrorOptions & { log?: boolean
 
   async function call(delivery: Delivery, giveUpWaiting: () => void): Promise<Receipt> {
     const log = logRuns(config);
-    const invocation = { ...config, stopping: stopping.signal, onEvent: [log.hear, ...(config.onEvent ?? [])] };
+    const invocation = { ...config, stopping, onEvent: [log.hear, ...(config.onEvent ?? [])] };
     const sentAt = host.wallNow();
     let hasStarted = false;
     try {
       const { outcome, seen } = await drive(invocation, delivery, (run) => {
         hasStarted = true;
         onAbort(run.signal, giveUpWaiting);
-        return runs.start(job, run);
+        return lifetime.start(job, run);
       });
       log.end(outcome);
       if (seen) learnLead(sentAt, seen.time);
@@ -65,24 +62,11 @@ export function createRunner(config: Invocation & ErrorOptions & { log?: boolean
 
   return {
     now: () => host.wallNow() - leadMs,
-    async sleep(ms) {
-      await sleep(host, ms, sleeping.signal);
-      return !sleeping.signal.aborted;
-    },
-    endSleep: () => sleeping.abort(),
+    sleep: lifetime.sleep,
     send: (delivery) =>
       new Promise((resolve) => {
-        if (stopping.signal.aborted) return resolve({ status: "unreachable" });
-        const done: Promise<unknown> = call(delivery, () => resolve({ status: "started" }))
-          .then(resolve)
-          .then(() => calls.delete(done));
-        calls.add(done);
+        if (stopping.aborted) return resolve({ status: "unreachable" });
+        lifetime.track(config.name, call(delivery, () => resolve({ status: "started" })).then(resolve));
       }),
-    async stop() {
-      sleeping.abort();
-      stopping.abort();
-      runs.abort(new LeaseLostError(`Stop "${config.name}": its schedule was stopped.`));
-      await Promise.all(calls);
-    },
   };
 }

@@ -33,7 +33,7 @@ export type ScheduledHandler<Env = unknown> = (
 ) => Promise<void>;
 
 // Cloudflare ends a scheduled invocation here, and no `finally` runs.
-const WALL_TIME_MS = 15 * MINUTE;
+export const WALL_TIME_MS = 15 * MINUTE;
 
 export const SCHEDULED_OPTIONS = {
   ...TRIGGER_OPTIONS,

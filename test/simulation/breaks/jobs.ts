@@ -94,8 +94,14 @@ export const JOB_BREAKS: Break[] = [
     name: "an outage is reported as a skip",
     caughtBy: "outage-is-no-skip",
     apply: replace(asking, "askForLease", (askForLease) => (turn, ask) => {
-      const seen = { ledger: jobFormat.decode(undefined, ""), time: { earliest: 0, latest: 0 } };
-      return askForLease(turn, ask).catch(() => ({ action: "skip", reason: "running", tick: undefined, seen }));
+      const seen = { ledger: jobFormat.decode(undefined, ""), time: { earliest: 0, latest: 0 }, losses: [] };
+      return askForLease(turn, ask).catch(() => ({
+        action: "skip",
+        reason: "running",
+        tick: undefined,
+        seen,
+        startsFrom: 0,
+      }));
     }),
   },
   {

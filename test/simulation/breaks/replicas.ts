@@ -1,6 +1,7 @@
 import * as health from "../../../src/admin/health/runs.ts";
 import { hostOf } from "../../../src/lease/host.ts";
 import { MINUTE } from "../../../src/options/duration.ts";
+import * as lifetimes from "../../../src/triggers/node/lifetime.ts";
 import * as runners from "../../../src/triggers/node/runner.ts";
 import * as timers from "../../../src/triggers/node/timers.ts";
 import { type Break, replace } from "./break.ts";
@@ -9,9 +10,9 @@ export const REPLICA_BREAKS: Break[] = [
   {
     name: "stop does not wait for the run",
     caughtBy: "stop-is-clean",
-    apply: replace(runners, "createRunner", (createRunner) => (config, job) => {
-      const runner = createRunner(config, job);
-      return { ...runner, stop: async () => void runner.stop() };
+    apply: replace(lifetimes, "createLifetime", (createLifetime) => (host, message) => {
+      const lifetime = createLifetime(host, message);
+      return { ...lifetime, stopAndWait: async () => void lifetime.stopAndWait() };
     }),
   },
   {
@@ -28,17 +29,17 @@ export const REPLICA_BREAKS: Break[] = [
     name: "each replica keeps a fixed delay by itself",
     caughtBy: "holds-last",
     workload: "replicas",
-    apply: replace(runners, "createRunner", (createRunner) => (config, job) => {
+    apply: replace(runners, "createRunner", (createRunner) => (config, lifetime, job) => {
       const isFixedDelay = config.schedule !== undefined && "fixedDelay" in config.schedule;
-      return createRunner(isFixedDelay ? { ...config, idleAtLeastFor: 0 } : config, job);
+      return createRunner(isFixedDelay ? { ...config, idleAtLeastFor: 0 } : config, lifetime, job);
     }),
   },
   {
     name: "a fast replica runs ticks by its own clock",
     caughtBy: "no-repeat",
     workload: "clocks",
-    apply: replace(runners, "createRunner", (createRunner) => (config, job) => {
-      const runner = createRunner(config, job);
+    apply: replace(runners, "createRunner", (createRunner) => (config, lifetime, job) => {
+      const runner = createRunner(config, lifetime, job);
       const send: typeof runner.send = (delivery) =>
         runner.send(delivery.kind === "tick" ? { ...delivery, isFromTimer: false } : delivery);
       return { ...runner, now: hostOf(config.store).wallNow, send };

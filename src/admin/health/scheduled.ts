@@ -1,0 +1,67 @@
+// Whether a scheduler's job gets on with its ticks.
+
+import { type Ledger, liveLease, type OpenTick } from "../../jobs/ledger.ts";
+import type { Timetables } from "../../jobs/policy.ts";
+import { nextStart } from "../../jobs/scheduler/next-start.ts";
+import { openInLine } from "../../jobs/waiting.ts";
+import type { StoreTime } from "../../lease/store.ts";
+import { timetablesOf } from "../cadence.ts";
+import { spanText, timeText } from "../words.ts";
+import type { Finding, Judgement } from "./finding.ts";
+import { endOf } from "./runs.ts";
+
+/** Whether an attempt at it has failed or died, and no good leg has followed. */
+export function hasFailed({ lease }: Ledger, { tick, attempts, forgiven = 0, isBetweenLegs }: OpenTick): boolean {
+  const isUnderWay = isBetweenLegs || lease?.tick === tick;
+  return attempts - forgiven > (isUnderWay ? 1 : 0);
+}
+
+/** The latest run's own result is told by `resultFinding`. */
+export function retryFinding(ledger: Ledger): Finding {
+  const open = ledger.open.find((each) => hasFailed(ledger, each));
+  if (open?.tick === undefined) return undefined;
+  const when = open.notBefore === undefined ? "is tried again" : `is tried again from ${timeText(open.notBefore)}`;
+  return ["failing", `Tick ${timeText(open.tick)} has not succeeded yet, and ${when}.`];
+}
+
+/** When the work began that keeps later ticks waiting: a run, or the legs of the tick in line. */
+function busySince(ledger: Ledger, time: StoreTime): number | undefined {
+  const lease = liveLease(ledger, time);
+  const inLine = openInLine(ledger);
+  const isInLegs = inLine?.checkpoint && inLine.passes === undefined && !hasFailed(ledger, inLine);
+  return (isInLegs ? inLine.since : undefined) ?? lease?.startedAt;
+}
+
+function judgeBusy(ledger: Ledger, { timetable }: Timetables, time: StoreTime, graceMs: number): Judgement | undefined {
+  const since = busySince(ledger, time);
+  if (since === undefined) return undefined;
+  const jitterMs = ledger.scheduler?.jitterMs ?? 0;
+  const due = timetable.next(
+    Math.max(since - jitterMs, ledger.lease?.tick ?? -Infinity, openInLine(ledger)?.tick ?? -Infinity),
+  );
+  if (due === undefined || time.earliest <= due + jitterMs + graceMs) {
+    return ledger.lease ? { finding: undefined, nextDue: due } : undefined;
+  }
+  const ago = spanText(time.earliest - due);
+  return {
+    finding: ["stuck", `One tick has kept out every other since the one due at ${timeText(due)}, ${ago} ago.`],
+    nextDue: due,
+  };
+}
+
+export function judgeScheduled(ledger: Ledger, time: StoreTime, graceMs: number): Judgement {
+  const timetables = timetablesOf(ledger);
+  if (!timetables) return { finding: ["unknown", "Its schedule cannot be read, so silence cannot be noticed."] };
+  const busy = judgeBusy(ledger, timetables, time, graceMs);
+  if (busy) return busy;
+
+  const next = nextStart(ledger, timetables);
+  if (next?.tick === undefined) return { finding: ["ok", "Its schedule has no more ticks."] };
+  const { lease, runs, resumedAt = -Infinity } = ledger;
+  // A backlog that is being worked off is not overdue.
+  const lastEnd = lease?.expiresAt ?? (runs[0] ? endOf(runs[0]) : -Infinity);
+  const waitedMs = time.earliest - Math.max(next.at, lastEnd, resumedAt);
+  if (waitedMs <= graceMs) return { finding: undefined, nextDue: next.tick };
+  const why = `Tick ${timeText(next.tick)} has waited ${spanText(waitedMs)} for a wake-up. Check that the scheduler is woken.`;
+  return { finding: ["overdue", why], nextDue: next.tick };
+}

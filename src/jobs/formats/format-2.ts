@@ -1,0 +1,55 @@
+// Format 2 is the ledger as it stands, once it has forgotten what it has no room for.
+
+import type { Ledger, OpenTick, SchedulerState } from "../ledger.ts";
+import { forget } from "../scheduler/forget.ts";
+import { unlessEmpty } from "./format-1.ts";
+import type { Format2 } from "./format-2-shape.ts";
+import { decodeRanges, encodeRanges } from "./ranges.ts";
+import { decodeRunsApart, encodeRunsApart } from "./runs.ts";
+
+export function decodeFormat2(stored: Format2): Ledger {
+  const { tickguard, fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, ...ofScheduler } = stored;
+  const { missedTicks = "latest", jitterMs = 0, graceMs, knownSince, keptCheckpoints = [], ...ofTicks } = ofScheduler;
+  const { schedules, scheduledSince, earlierSchedules = [], ...ofRuns } = ofTicks;
+  const { watermark, succeeded, open = [], settled, runs, ...unknown } = ofRuns;
+  return {
+    ...{ fence, lease, holdUntil, idleUntil, pausedAt, resumedAt },
+    ...{ schedules, scheduledSince, earlierSchedules },
+    scheduler: { missedTicks, jitterMs, graceMs, knownSince, keptCheckpoints },
+    watermark: { tick: watermark },
+    lastSucceeded: succeeded,
+    open,
+    settled: decodeRanges(settled),
+    runs: decodeRunsApart(runs),
+    unknown,
+  };
+}
+
+/** What is false or zero is left out. */
+const encodeOpen = ({ isBetweenLegs, forgiven, ...open }: OpenTick): OpenTick => ({
+  ...open,
+  isBetweenLegs: isBetweenLegs || undefined,
+  forgiven: forgiven || undefined,
+});
+
+export function encodeFormat2(ledger: Ledger, scheduler: SchedulerState): Format2 {
+  const { fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, schedules, scheduledSince } = ledger;
+  const { missedTicks, jitterMs, graceMs } = scheduler;
+  const { settled, knownSince, keptCheckpoints } = forget(ledger, scheduler);
+  return {
+    tickguard: 2,
+    ...ledger.unknown,
+    ...{ fence, lease, holdUntil, idleUntil, pausedAt, resumedAt },
+    missedTicks: missedTicks === "latest" ? undefined : missedTicks,
+    jitterMs: jitterMs || undefined,
+    graceMs,
+    ...{ schedules, scheduledSince, earlierSchedules: unlessEmpty(ledger.earlierSchedules) },
+    watermark: ledger.watermark?.tick ?? 0,
+    knownSince,
+    succeeded: ledger.lastSucceeded,
+    open: unlessEmpty(ledger.open.map(encodeOpen)),
+    settled: encodeRanges(settled),
+    keptCheckpoints: unlessEmpty(keptCheckpoints),
+    runs: encodeRunsApart(ledger.runs),
+  };
+}

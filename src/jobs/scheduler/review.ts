@@ -1,0 +1,71 @@
+// Brings the ledger of a scheduler's job up to date, before `decide` reads it. No I/O, clock or randomness.
+
+import type { StoreTime } from "../../lease/store.ts";
+import { type Ledger, liveLease, type StoredOptions } from "../ledger.ts";
+import { owedUntil } from "../owed.ts";
+import type { Delivery, Loss, Obligation, Policy, Review, Timetables } from "../policy.ts";
+import { noteSchedule } from "../review.ts";
+import { adopt } from "./adopt.ts";
+import {
+  dropDuringRun,
+  dropTooOld,
+  giveUpExhausted,
+  keepNewest,
+  makeWayForLater,
+  raiseWatermark,
+  type Terms,
+} from "./missed.ts";
+import { abandonExpired, afterRun, type Retries } from "./retries.ts";
+
+/** A scheduler's job, as far as the rules read it beyond its `Policy`. */
+export interface Plan extends Timetables, Retries {
+  options: StoredOptions;
+  maxAge: number | undefined;
+}
+
+function noteOptions(ledger: Ledger, options: StoredOptions, time: StoreTime): Ledger {
+  const { scheduler } = ledger;
+  if (!scheduler) return adopt(ledger, options, time);
+  const names = Object.keys(options) as (keyof StoredOptions)[];
+  const isSame = names.every((name) => scheduler[name] === options[name]);
+  return isSame ? ledger : { ...ledger, scheduler: { ...scheduler, ...options } };
+}
+
+function settleMissed(ledger: Ledger, terms: Terms): Ledger {
+  const steps = [giveUpExhausted, dropDuringRun, dropTooOld, makeWayForLater, keepNewest];
+  return steps.reduce((next, step) => step(next, terms), ledger);
+}
+
+export function reviewScheduled(
+  stored: Ledger,
+  delivery: Delivery,
+  policy: Policy,
+  plan: Plan,
+  time: StoreTime,
+): Review {
+  const losses: Loss[] = [];
+  const isRunning = liveLease(stored, time) !== undefined;
+  if (isRunning && !stored.scheduler) return { ledger: stored, losses };
+
+  // A death alone is not written, so that a run that is merely late can still record its result.
+  const alive = abandonExpired(stored, plan, time);
+  const noted = noteSchedule(noteOptions(alive, plan.options, time), policy, time);
+  const { owes } = policy;
+  const until = owes && owedUntil(noted, delivery, owes, time);
+  if (!owes || until === undefined || isRunning || noted.pausedAt !== undefined) {
+    return { ledger: noted, losses, news: noted === alive ? undefined : noted };
+  }
+
+  const terms: Terms = { ...plan.options, policy, owes, until, lose: (loss) => losses.push(loss) };
+  const settled = settleMissed(noted, terms);
+  const ledger = raiseWatermark(settled, terms);
+  return { ledger, losses, news: settled === alive ? undefined : ledger };
+}
+
+export const obligationFor = (plan: Plan): Obligation => ({
+  timetable: plan.timetable,
+  timetableOf: plan.timetableOf,
+  maxAge: plan.maxAge,
+  review: (ledger, delivery, policy, time) => reviewScheduled(ledger, delivery, policy, plan, time),
+  afterRun: (ledger, lease, ending) => afterRun(ledger, lease, ending, plan),
+});

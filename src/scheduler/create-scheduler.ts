@@ -1,0 +1,72 @@
+import { ENGINE, type Engine, type Scheduler } from "../jobs/scheduler/contract.ts";
+import { hostOf, systemHost } from "../lease/host.ts";
+import { DEFAULT_NAMESPACE } from "../lease/options.ts";
+import { parseOptions } from "../options/parse-options.ts";
+import { logRuns, writeLog } from "../triggers/log.ts";
+import { reportError } from "../triggers/on-error.ts";
+import { planJobs } from "./job.ts";
+import { wakeable } from "./long-lived.ts";
+import { SCHEDULER_OPTIONS, type SchedulerConfig, type SchedulerOptions } from "./options.ts";
+import { type Site, wake } from "./wake.ts";
+
+function createEngine(config: SchedulerConfig): Engine {
+  const jobs = planJobs(config);
+  const siteOf = (env: unknown): Site => ({
+    env,
+    store: config.store(env),
+    namespace: config.namespace?.(env) ?? DEFAULT_NAMESPACE,
+  });
+
+  async function reportedSiteOf(env: unknown): Promise<Site> {
+    try {
+      return siteOf(env);
+    } catch (error) {
+      logRuns({ name: "scheduler", log: config.log }).fail(error);
+      await reportError(config, systemHost, error);
+      throw error;
+    }
+  }
+
+  return {
+    async runDue(env, occasion) {
+      const site = await reportedSiteOf(env);
+      const woken = await Promise.all(jobs.map((job) => wake(job, site, occasion)));
+      const failed = woken.find((each) => "fault" in each);
+      if (failed) throw failed.fault;
+      return { runs: woken.flatMap(({ runs }) => runs), gaveUp: woken.flatMap(({ gaveUp }) => gaveUp) };
+    },
+    open(env) {
+      const site = siteOf(env);
+      return { host: hostOf(site.store), jobs: jobs.map((job) => wakeable(job, site)) };
+    },
+    warn(fields) {
+      if (config.log !== false) writeLog("warn", fields);
+    },
+  };
+}
+
+/**
+ * Makes a scheduler, under which every tick succeeds once, or you are told. It keeps the time itself,
+ * and needs only to be woken about once a minute.
+ *
+ * @example
+ * import { memoryStore } from "tickguard";
+ * import { createScheduler } from "tickguard/scheduler";
+ *
+ * const scheduler = createScheduler({
+ *   store: memoryStore(),
+ *   jobs: {
+ *     invoices: {
+ *       schedule: { cron: "0 2 * * *", timeZone: "Europe/Berlin" },
+ *       missedTicks: "every",
+ *       run: async (run) => console.log(`Billing for ${run.tick}`),
+ *     },
+ *   },
+ * });
+ * await scheduler.runDue();
+ */
+export function createScheduler<Env = unknown>(options: SchedulerOptions<Env>): Scheduler<Env> {
+  const engine = createEngine(parseOptions(SCHEDULER_OPTIONS, options, ["store", "jobs"]));
+  const scheduler = { runDue: (env?: unknown) => engine.runDue(env, {}), [ENGINE]: engine };
+  return scheduler;
+}

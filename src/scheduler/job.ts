@@ -1,0 +1,73 @@
+// A job's options, checked once and worked out into what the rules read.
+
+import { checkSettings } from "../jobs/options.ts";
+import type { Policy, Timetables } from "../jobs/policy.ts";
+import { obligationFor } from "../jobs/scheduler/review.ts";
+import { MINUTE } from "../options/duration.ts";
+import { ConfigError } from "../options/errors.ts";
+import { hash } from "../options/hash.ts";
+import { parseName } from "../options/names.ts";
+import { parseOptions } from "../options/parse-options.ts";
+import { parseTimetable, scheduledTimetable } from "../schedules/scheduled.ts";
+import { backoffOf } from "./backoff.ts";
+import { JOB_OPTIONS, type JobConfig, parseSchedules, type SchedulerConfig } from "./options.ts";
+
+export interface PlannedJob {
+  config: JobConfig;
+  timetables: Timetables;
+  /** `report` gets what a backoff function throws. */
+  policyFor(report: (error: unknown) => void): Policy;
+}
+
+const DEFAULT_MAX_ATTEMPTS = 10;
+const MAX_AGE_UNDER_SKIP_MS = 5 * MINUTE;
+
+/** It comes from the name, so replicas agree on it, and the time between two starts stays that of the ticks. */
+function jitterOf({ name, key, jitter = 0 }: JobConfig): number {
+  return Number(hash(encodeURIComponent(`${name}/${key ?? ""}`)) % BigInt(Math.floor(jitter) + 1));
+}
+
+function plan(config: JobConfig, position: number): PlannedJob {
+  const { schedule: schedules, missedTicks = "latest", lockAtLeastFor, idleAtLeastFor } = config;
+  const { maxAttempts = DEFAULT_MAX_ATTEMPTS, maxLegs = Infinity } = config;
+  const maxAge = config.maxAge ?? (missedTicks === "skip" ? MAX_AGE_UNDER_SKIP_MS : undefined);
+  const options = { missedTicks, jitterMs: jitterOf(config), graceMs: config.grace };
+  const timetables = { timetable: parseTimetable(schedules), timetableOf: scheduledTimetable };
+  return {
+    config,
+    timetables,
+    policyFor(report) {
+      const owes = obligationFor({ ...timetables, options, maxAge, position, backoffMs: backoffOf(config, report) });
+      return { maxAttempts, maxLegs, lockAtLeastFor, idleAtLeastFor, schedules, catchesUp: true, owes };
+    },
+  };
+}
+
+function planOne(
+  defaults: Omit<SchedulerConfig, "store" | "namespace" | "jobs">,
+  name: string,
+  given: unknown,
+  position: number,
+): PlannedJob {
+  const merged = { ...defaults, ...parseOptions(JOB_OPTIONS, given, ["run"]), name };
+  const config = { ...merged, schedule: merged.schedule ?? parseSchedules(undefined, "schedule") };
+  checkSettings({ ...config, schedule: undefined, missedTicks: undefined });
+  return plan(config, position);
+}
+
+/** Throws a `ConfigError` that names the job at fault. */
+export function planJobs({ store, namespace, jobs, ...defaults }: SchedulerConfig): PlannedJob[] {
+  const seen = new Set<string>();
+  return jobs.map(([typedName, given], position) => {
+    const name = parseName(typedName, "A job's name");
+    try {
+      const job = planOne(defaults, name, given, position);
+      const id = JSON.stringify([name, job.config.key]);
+      if (seen.has(id)) throw new ConfigError("Another job has the same name, but for spaces or accents.");
+      seen.add(id);
+      return job;
+    } catch (error) {
+      throw error instanceof ConfigError ? new ConfigError(`The job "${name}": ${error.message}`) : error;
+    }
+  });
+}

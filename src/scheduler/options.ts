@@ -1,0 +1,130 @@
+import type { GuardEvent } from "../jobs/events.ts";
+import type { MissedTicks } from "../jobs/ledger.ts";
+import { type GuardOptions, JOB_DEFAULTS, type JobDefaults } from "../jobs/options.ts";
+import type { Run } from "../jobs/run.ts";
+import { parseListeners, parseStore, STORE_OPTIONS } from "../lease/options.ts";
+import type { Store } from "../lease/store.ts";
+import { type Duration, parseDuration, parsePositiveDuration } from "../options/duration.ts";
+import { ConfigError, invalid } from "../options/errors.ts";
+import { label, parseKey, parseNamespace } from "../options/names.ts";
+import { oneOf, orFunction, type Parsed, type Parser, parseBoolean, parseFunction } from "../options/parse-options.ts";
+import { parseScheduleShape, type Schedule, type StoredSchedule } from "../options/schedule.ts";
+import { ERROR_OPTIONS, type ErrorOptions } from "../triggers/on-error.ts";
+
+type Shared<Env> = Omit<
+  JobDefaults<[env: Env]>,
+  "schedule" | "missedTicks" | "maxAttempts" | "maxLegs" | "onStoreError"
+>;
+
+/** The job options that a scheduler can set for all of its jobs. */
+export interface SchedulerJobDefaults<Env = unknown> extends Shared<Env> {
+  /** A cron or a `fixedRate`, or a list of them. */
+  schedule?: Schedule | Schedule[] | undefined;
+  /**
+   * For the ticks that came during a run, a backoff or an outage.
+   * - `"latest"`: the newest runs. It replaces older ones and their retries, unless one has a checkpoint.
+   * - `"every"`: each runs, oldest first, once the one before has succeeded or is given up.
+   * - `"skip"`: as `"latest"`, but those that came during a run are dropped.
+   * @default "latest"
+   */
+  missedTicks?: MissedTicks | undefined;
+  /** A tick that has not started by this age does not run. @default none, or "5m" under `"skip"` */
+  maxAge?: Duration | undefined;
+  /** A tick is given up after this many failures and deaths with no good leg between. @default 10 */
+  maxAttempts?: number | undefined;
+  /** A tick that asks to continue after this many legs is given up. @default none */
+  maxLegs?: number | undefined;
+  /** The wait after the first failure, which doubles up to an hour. Or the wait for each number of failures. @default "1m" */
+  backoff?: Duration | ((attempt: number) => Duration) | undefined;
+  /** Each start is later by up to this, the same on every replica. `run.tick` does not move. @default 0 */
+  jitter?: Duration | undefined;
+  /** How long a tick may wait before the job is unhealthy. @default the admin's `grace` */
+  grace?: Duration | undefined;
+  /** A scheduler never runs a job unguarded: the tick stays owed until the store is back. */
+  onStoreError?: "throw" | undefined;
+}
+
+export interface SchedulerJob<Env = unknown> extends SchedulerJobDefaults<Env> {
+  /** Makes it a separate job from others of its name, as for one tenant. */
+  key?: string | number | undefined;
+  run: (run: Run, env: Env) => unknown;
+}
+
+export interface SchedulerOptions<Env = unknown>
+  extends Pick<GuardOptions, "storeTimeout" | "retainFor" | "holder" | "onEvent">,
+    SchedulerJobDefaults<Env>,
+    ErrorOptions {
+  /** A function is called for each wake-up, since bindings and sockets belong to one invocation. */
+  store: Store | ((env: Env) => Store);
+  /** Keeps environments apart on one store. @default "default" */
+  namespace?: string | ((env: Env) => string) | undefined;
+  /** By name. At most 1,000. */
+  jobs: Record<string, SchedulerJob<Env>>;
+  /** Log one JSON line for each run. @default true */
+  log?: boolean | undefined;
+}
+
+const MAX_JOBS = 1000;
+// They are stored in the job's row, and each is read at every wake-up.
+const MAX_SCHEDULES = 20;
+
+export const parseSchedules: Parser<StoredSchedule[]> = (value, option) => {
+  const given = [value].flat();
+  if (given.length === 0 || given.length > MAX_SCHEDULES) {
+    throw invalid(`The number of schedules in ${option}`, given.length, `from 1 to ${MAX_SCHEDULES}`);
+  }
+  const schedules = given.map((each) => parseScheduleShape(each, option));
+  if (!schedules.some((each) => "fixedDelay" in each)) return schedules;
+  throw new ConfigError(
+    `${option} cannot be a fixedDelay, which has no ticks. Use a cron or fixedRate, or runOnSchedule.`,
+  );
+};
+
+const parseJobs: Parser<[name: string, job: unknown][]> = (value, option) => {
+  const jobs = typeof value === "object" && value !== null && !Array.isArray(value) ? Object.entries(value) : [];
+  if (jobs.length === 0) throw invalid(option, value, 'an object such as { invoices: { schedule: "0 2 * * *", run } }');
+  if (jobs.length <= MAX_JOBS) return jobs;
+  throw new ConfigError(
+    `A scheduler takes at most ${MAX_JOBS} jobs, but got ${jobs.length}. For tenants, use one job and fanOut.`,
+  );
+};
+
+const parseBackoff: Parser<number | ((attempt: number) => unknown)> = (value, option) =>
+  typeof value === "function"
+    ? parseFunction<(attempt: number) => unknown>(value, option)
+    : parseDuration(value, option);
+
+const SCHEDULED_DEFAULTS = {
+  ...JOB_DEFAULTS,
+  schedule: parseSchedules,
+  missedTicks: oneOf("latest", "every", "skip"),
+  maxAge: parsePositiveDuration,
+  backoff: parseBackoff,
+  jitter: parseDuration,
+  grace: parseDuration,
+  onStoreError: oneOf("throw"),
+};
+
+export const JOB_OPTIONS = {
+  ...SCHEDULED_DEFAULTS,
+  key: parseKey,
+  run: parseFunction<(run: Run, env: unknown) => unknown>,
+};
+
+export const SCHEDULER_OPTIONS = {
+  ...STORE_OPTIONS,
+  ...ERROR_OPTIONS,
+  ...SCHEDULED_DEFAULTS,
+  store: orFunction(parseStore),
+  namespace: orFunction(parseNamespace),
+  holder: label("worker-1"),
+  onEvent: parseListeners<GuardEvent>,
+  log: parseBoolean,
+  jobs: parseJobs,
+};
+
+export type SchedulerConfig = Parsed<typeof SCHEDULER_OPTIONS, "store" | "jobs">;
+
+/** The scheduler's options under the job's own. */
+export type JobConfig = Omit<SchedulerConfig, "store" | "namespace" | "jobs"> &
+  Parsed<typeof JOB_OPTIONS, "run" | "schedule"> & { name: string };

@@ -1,0 +1,27 @@
+import { engineOf, type Scheduler } from "../../jobs/scheduler/contract.ts";
+import { floorToMinute } from "../invoke.ts";
+import { wakeOrFail } from "../wake-up.ts";
+import { type ScheduledHandler, WALL_TIME_MS } from "./guard-scheduled.ts";
+
+/**
+ * Wakes a scheduler from a Worker's cron, which should be `* * * * *`. The invocation fails if the
+ * store failed or a tick was given up.
+ *
+ * @example
+ * import { durableObjectStore } from "tickguard/durable-object";
+ * import { createScheduler } from "tickguard/scheduler";
+ * import { schedulerHandler } from "tickguard/workers";
+ *
+ * const scheduler = createScheduler<{ TICKGUARD: DurableObjectNamespace }>({
+ *   store: (env) => durableObjectStore(env.TICKGUARD),
+ *   jobs: { invoices: { schedule: "0 2 * * *", run: async (run) => console.log(`Billing for ${run.tick}`) } },
+ * });
+ *
+ * export default { scheduled: schedulerHandler(scheduler) };
+ */
+export function schedulerHandler<Env = unknown>(scheduler: Scheduler<Env>): ScheduledHandler<Env> {
+  const engine = engineOf(scheduler);
+  return async ({ scheduledTime }, env) => {
+    await wakeOrFail(engine, env, { at: floorToMinute(scheduledTime), remainingMs: WALL_TIME_MS, kills: true });
+  };
+}
