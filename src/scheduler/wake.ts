@@ -58,7 +58,7 @@ function record(report: WakeUpReport, event: GuardEvent): void {
 export async function wake({ config, policyFor }: PlannedJob, site: Site, occasion: Occasion): Promise<Woken> {
   const { schedule, missedTicks, run: work, onEvent = [], ...settings } = config;
   const { env, store, namespace } = site;
-  const { at, longLived, ...platform } = occasion;
+  const { at, longLived, request, ...platform } = occasion;
   const woken: Woken = { runs: [], gaveUp: [] };
   const log = logRuns(config);
   const reports: Promise<void>[] = [];
@@ -79,6 +79,8 @@ export async function wake({ config, policyFor }: PlannedJob, site: Site, occasi
     },
   };
   const invocation: Invocation = {
+    // No platform retries a tick here, so the request only names the holder.
+    ...(request && { holder: `request ${request}` }),
     ...(longLived && { holder: longLived.holder, stopping: longLived.stopping }),
     ...settings,
     ...(longLived && longLivedLease(config)),

@@ -2,25 +2,27 @@ import * as http from "tickguard/http";
 import * as lambda from "tickguard/lambda";
 import { NonRetryableError } from "tickguard/scheduler";
 import * as workers from "tickguard/workers";
-import { logLines } from "../support/log-lines.ts";
 import { describe, expect, test } from "vitest";
+import { logLines } from "../support/log-lines.ts";
 import { clockOf, scheduled, today } from "../support/scheduled.ts";
-import { DAY, failing, HOUR, MINUTE, never, SECOND } from "../support/world.ts";
+import { failing, MINUTE, SECOND } from "../support/world.ts";
 
 const HOURLY = "0 * * * *";
 
-const request = (token = "s3cret") => new Request("http://localhost/", { headers: { authorization: `Bearer ${token}` } });
+const request = (token = "s3cret") =>
+  new Request("http://localhost/", { headers: { authorization: `Bearer ${token}` } });
 
 /** Each rejects where the platform would count the invocation as failed. */
 const PLATFORMS = {
-  workers: (scheduler, self, at) => workers.schedulerHandler(scheduler)({ scheduledTime: at, cron: "* * * * *" }, self, {}),
+  workers: (scheduler, self, at) =>
+    workers.schedulerHandler(scheduler)({ scheduledTime: at, cron: "* * * * *" }, self, {}),
   lambda: (scheduler, self, at) =>
     lambda.schedulerHandler(scheduler)(
       { source: "aws.events", "detail-type": "Scheduled Event", time: new Date(at).toISOString() },
       { ...self, awsRequestId: "request-1", getRemainingTimeInMillis: () => MINUTE },
     ),
   async http(scheduler, self) {
-    const response = await http.schedulerHandler(scheduler, { secret: "s3cret" })(request(), self);
+    const response = await http.schedulerHandler(scheduler, { verify: () => true })(request(), self);
     if (!response.ok) throw new Error(await response.text());
   },
 };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { clockOf, scheduled, today } from "../support/scheduled.ts";
-import { DAY, failing, HOUR, MINUTE, never, SECOND } from "../support/world.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../support/world.ts";
 
 const HOURLY = "0 * * * *";
 

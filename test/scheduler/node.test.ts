@@ -1,8 +1,8 @@
 import { runOnSchedule } from "tickguard/node";
-import { logLines } from "../support/log-lines.ts";
 import { describe, expect, test } from "vitest";
+import { logLines } from "../support/log-lines.ts";
 import { clockOf, scheduled, today } from "../support/scheduled.ts";
-import { DAY, failing, HOUR, MINUTE, never, SECOND } from "../support/world.ts";
+import { failing, HOUR, MINUTE, SECOND } from "../support/world.ts";
 
 const HOURLY = "0 * * * *";
 
@@ -65,19 +65,25 @@ describe("a deploy in mid-run", () => {
   });
 });
 
-test.each([undefined, "10m"])("a run of an hour that ignores its signal is alone, is stuck, and is named by stop (cap %s)", async (lockAtMostFor) => {
-  const lines = logLines();
-  const job = scheduled({ schedule: "*/5 * * * *", lockAtMostFor, run: (_, self) => self.sleep(HOUR) }, { log: true });
-  const { stop } = job.replica();
-  await job.skipTo("12:40");
-  expect(await job.health()).toBe("stuck");
-  expect(lines).toMatchObject([{ status: "stuck", name: "job" }]);
-  expect(job.started[0].run.signal.aborted).toBe(lockAtMostFor !== undefined);
-  expect(await job.time.finish(stop({ drainFor: "20s" }))).toEqual({ unfinished: ["job"] });
-  expect(job.time.now()).toBe(today("12:40:30"));
-  await job.skipTo("14:00");
-  expect(job.ticks()).toEqual(["12:00"]);
-});
+test.each([undefined, "10m"])(
+  "a run of an hour that ignores its signal is alone, is stuck, and is named by stop (cap %s)",
+  async (lockAtMostFor) => {
+    const lines = logLines();
+    const job = scheduled(
+      { schedule: "*/5 * * * *", lockAtMostFor, run: (_, self) => self.sleep(HOUR) },
+      { log: true },
+    );
+    const { stop } = job.replica();
+    await job.skipTo("12:40");
+    expect(await job.health()).toBe("stuck");
+    expect(lines).toMatchObject([{ status: "stuck", name: "job" }]);
+    expect(job.started[0].run.signal.aborted).toBe(lockAtMostFor !== undefined);
+    expect(await job.time.finish(stop({ drainFor: "20s" }))).toEqual({ unfinished: ["job"] });
+    expect(job.time.now()).toBe(today("12:40:30"));
+    await job.skipTo("14:00");
+    expect(job.ticks()).toEqual(["12:00"]);
+  },
+);
 
 test("stop refuses a bare duration", async () => {
   const { stop } = scheduled({ schedule: HOURLY }).replica();
@@ -90,7 +96,9 @@ test.each([
 ])("runOnSchedule drains a run of %i ms", async (ms, stopped, result) => {
   const job = scheduled({ schedule: HOURLY }, { start: today("11:59") });
   const self = job.process();
-  const { stop } = runOnSchedule({ name: "job", store: self.store, schedule: HOURLY, log: false }, (run) => taking(ms)(run, self));
+  const { stop } = runOnSchedule({ name: "job", store: self.store, schedule: HOURLY, log: false }, (run) =>
+    taking(ms)(run, self),
+  );
   await job.skipTo("12:00:30");
   expect(await job.time.finish(stop({ drainFor: "2m" }))).toEqual(stopped);
   expect(await job.status()).toMatchObject({ runs: [{ result }] });

@@ -27,14 +27,18 @@ test.each([
 });
 
 test("options as people type them give the same job", () => {
-  expect(create({ " a ": { schedule: " 0  2 * * * ", missedTicks: " Every", backoff: "2 Minutes", run } })).not.toThrow();
+  expect(
+    create({ " a ": { schedule: " 0  2 * * * ", missedTicks: " Every", backoff: "2 Minutes", run } }),
+  ).not.toThrow();
 });
 
 test("no jobs, two of one name, and more than 1,000 are refused", () => {
   const job = { schedule: "* * * * *", run };
   expect(create({})).toThrow("jobs must be an object such as");
   expect(create({ a: job, "a ": job })).toThrow("Another job has the same name");
-  expect(create(Object.fromEntries(Array.from({ length: 1001 }, (_, at) => [`job-${at}`, job])))).toThrow("at most 1000 jobs");
+  expect(create(Object.fromEntries(Array.from({ length: 1001 }, (_, at) => [`job-${at}`, job])))).toThrow(
+    "at most 1000 jobs",
+  );
 });
 
 test("a handler refuses what is not a scheduler", () => {
@@ -52,7 +56,15 @@ test("run.id is a safe name of at most 64 characters, which tells jobs, tenants 
   const guard = createGuard({ store: memoryStore() });
   const tick = Date.parse("2026-01-05T12:00:00Z");
   const long = "-ü".repeat(60);
-  const calls = [{}, { tick: tick + 1 }, { tick: undefined }, { key: 1 }, { key: 2 }, { name: `${long}a` }, { name: `${long}b` }];
+  const calls = [
+    {},
+    { tick: tick + 1 },
+    { tick: undefined },
+    { key: 1 },
+    { key: 2 },
+    { name: `${long}a` },
+    { name: `${long}b` },
+  ];
   const ids = [];
   for (const call of calls) await guard.run({ name: "sync-stock", tick, ...call }, ({ id }) => ids.push(id));
   expect(new Set(ids).size).toBe(calls.length);
@@ -64,7 +76,10 @@ test("run.id is a safe name of at most 64 characters, which tells jobs, tenants 
 test("under a guard too, the next leg waits for `after`", async () => {
   const store = testStore({ now: "2026-01-05T12:00:00Z" });
   const call = () =>
-    createGuard({ store }).run({ name: "job", tick: "2026-01-05T12:00:00Z" }, (leg) => leg.checkpoint ?? leg.continueLater(1, { after: "10m" }));
+    createGuard({ store }).run(
+      { name: "job", tick: "2026-01-05T12:00:00Z" },
+      (leg) => leg.checkpoint ?? leg.continueLater(1, { after: "10m" }),
+    );
   await call();
   expect(await call()).toMatchObject({ reason: "too-soon", until: new Date("2026-01-05T12:10:00Z"), unfinished: true });
   await store.advance("10m");

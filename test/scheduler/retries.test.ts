@@ -1,7 +1,7 @@
 import { NonRetryableError } from "tickguard/scheduler";
 import { describe, expect, test } from "vitest";
 import { clockOf, scheduled, today } from "../support/scheduled.ts";
-import { DAY, failing, HOUR, MINUTE, never, SECOND } from "../support/world.ts";
+import { failing, HOUR, MINUTE, never, SECOND } from "../support/world.ts";
 
 const HOURLY = "0 * * * *";
 const DAILY = "0 12 * * *";
@@ -27,14 +27,27 @@ test("a tick whose service is down for 20 minutes succeeds within 40, under one 
 });
 
 test("a tick whose run died succeeds after the lease and the backoff", async () => {
-  const job = scheduled({ schedule: DAILY, lockAtMostFor: "5m", run: (run, self) => run.attempt === 1 && (self.crash(), never()) });
+  const job = scheduled({
+    schedule: DAILY,
+    lockAtMostFor: "5m",
+    run(run, self) {
+      if (run.attempt > 1) return;
+      self.crash();
+      return never();
+    },
+  });
   await job.wakeUntil("12:30");
   expect(job.starts()).toEqual(["12:00@12:00", "12:00@12:06"]);
   expect(await job.health()).toBe("ok");
 });
 
 test("a run that outlives its lease, and is not replaced yet, still counts", async () => {
-  const job = scheduled({ schedule: DAILY, lockAtMostFor: "5m", backoff: "10m", run: (_, self) => self.sleep(8 * MINUTE) });
+  const job = scheduled({
+    schedule: DAILY,
+    lockAtMostFor: "5m",
+    backoff: "10m",
+    run: (_, self) => self.sleep(8 * MINUTE),
+  });
   await job.wakeUntil("12:30");
   expect(job.ticks()).toEqual(["12:00"]);
 });
@@ -100,7 +113,12 @@ describe("backoff", () => {
 
   test("falls back on the default if its function fails, and says so", async () => {
     const errors = [];
-    expect(await startsUnder(() => "soon", { onError: (error) => errors.push(error.message) })).toEqual(["12:00", "12:01", "12:03", "12:07"]);
+    expect(await startsUnder(() => "soon", { onError: (error) => errors.push(error.message) })).toEqual([
+      "12:00",
+      "12:01",
+      "12:03",
+      "12:07",
+    ]);
     expect(errors).toContainEqual(expect.stringContaining('What backoff gives for "job"'));
   });
 });
@@ -133,7 +151,10 @@ describe("legs", () => {
     expect(await job.health()).toBe("stuck");
     await job.wakeUntil(endsAt + MINUTE);
     const fresh = job.started.filter(({ run }) => !run.checkpoint);
-    expect(fresh.map(({ at, run }) => [clockOf(run.tick), at])).toEqual([["12:00", today("12:00")], ["06:00", endsAt]]);
+    expect(fresh.map(({ at, run }) => [clockOf(run.tick), at])).toEqual([
+      ["12:00", today("12:00")],
+      ["06:00", endsAt],
+    ]);
     expect(await job.health()).toBe("ok");
   });
 
@@ -154,17 +175,20 @@ describe("legs", () => {
   });
 });
 
-test.each([0, 2, 4])("of five jobs that share a tick, only the one at %i that kills the invocation is given up", async (killer) => {
-  const done = [];
-  const work = (at) => async (_, self) => {
-    await self.sleep(at === killer ? 2 * SECOND : 10 * SECOND);
-    if (at !== killer) return done.push(at);
-    self.crash();
-    return never();
-  };
-  const jobs = Object.fromEntries([0, 1, 2, 3, 4].map((at) => [`job-${at}`, { schedule: DAILY, run: work(at) }]));
-  const job = scheduled({}, { jobs });
-  await job.wakeUntil("21:00");
-  expect(done.sort()).toEqual([0, 1, 2, 3, 4].filter((at) => at !== killer));
-  expect(job.gaveUp()).toEqual([`job-${killer} 12:00`]);
-});
+test.each([0, 2, 4])(
+  "of five jobs that share a tick, only the one at %i that kills the invocation is given up",
+  async (killer) => {
+    const done = [];
+    const work = (at) => async (_, self) => {
+      await self.sleep(at === killer ? 2 * SECOND : 10 * SECOND);
+      if (at !== killer) return done.push(at);
+      self.crash();
+      return never();
+    };
+    const jobs = Object.fromEntries([0, 1, 2, 3, 4].map((at) => [`job-${at}`, { schedule: DAILY, run: work(at) }]));
+    const job = scheduled({}, { jobs });
+    await job.wakeUntil("21:00");
+    expect(done.sort()).toEqual([0, 1, 2, 3, 4].filter((at) => at !== killer));
+    expect(job.gaveUp()).toEqual([`job-${killer} 12:00`]);
+  },
+);

@@ -1,7 +1,7 @@
 import { createGuard } from "tickguard";
 import { describe, expect, test } from "vitest";
 import { clockOf, scheduled, today } from "../support/scheduled.ts";
-import { DAY, failing, HOUR, MINUTE, never, SECOND } from "../support/world.ts";
+import { DAY, failing, MINUTE, SECOND } from "../support/world.ts";
 
 const HOURLY = "0 * * * *";
 
@@ -83,8 +83,8 @@ test("a healthy job that skips every other tick stays under 1 KB, with its key, 
   });
   await job.wakeUntil("18:00");
   expect(lengths).toHaveLength(37);
-  // The rest is for the key, the revision and the attributes' names.
-  expect(Math.max(...lengths)).toBeLessThan(930);
+  // The rest is for the key, the revision, the attributes' names and a longer holder.
+  expect(Math.max(...lengths)).toBeLessThan(900);
 });
 
 test("forgetting lost ticks does not make the job healthy", async () => {
@@ -105,7 +105,11 @@ test("one job's unreadable row, failure or slow run delays no other, and the wak
   const job = scheduled({}, { schedule: HOURLY, jobs, maxAttempts: 1 });
   await job.rows.swap("default/job/broken", undefined, { rev: "1", state: "{}" });
   await expect(job.wake()).rejects.toMatchObject({ name: "StoreError", kind: "unreadable" });
-  expect(job.started.map(({ at, run }) => `${run.name} ${clockOf(at)}`)).toEqual(["fails 12:00", "slow 12:00", "well 12:00"]);
+  expect(job.started.map(({ at, run }) => `${run.name} ${clockOf(at)}`)).toEqual([
+    "fails 12:00",
+    "slow 12:00",
+    "well 12:00",
+  ]);
   expect(await job.status("slow")).toMatchObject({ state: "idle", runs: [{ result: "succeeded" }] });
 });
 
@@ -113,7 +117,10 @@ test("a field that a later version wrote is kept", async () => {
   const job = scheduled({ schedule: HOURLY });
   await job.wake();
   const { row } = await job.rows.read("default/job/job");
-  await job.rows.swap("default/job/job", row.rev, { rev: "2", state: JSON.stringify({ ...JSON.parse(row.state), later: 1 }) });
+  await job.rows.swap("default/job/job", row.rev, {
+    rev: "2",
+    state: JSON.stringify({ ...JSON.parse(row.state), later: 1 }),
+  });
   await job.wakeUntil("13:00");
   expect(JSON.parse(await job.state())).toMatchObject({ later: 1, watermark: today("13:00") });
 });

@@ -18,7 +18,10 @@ export const clockOf = (time: Date | number | undefined): string => new Date(tim
  * A deployed scheduler on fake time. Each wake-up is a new process, which its jobs get after the run.
  * The job is named "job", unless `options` has `jobs`.
  */
-export function scheduled(job: Partial<SchedulerJob<FakeProcess>>, { start = NOON, widthMs = 0, ...options }: Options & { start?: number; widthMs?: number } = {}) {
+export function scheduled(
+  job: Partial<SchedulerJob<FakeProcess>>,
+  { start = NOON, widthMs = 0, ...options }: Options & { start?: number; widthMs?: number } = {},
+) {
   const time = fakeTime(start);
   const { rows, process } = fakeStore(time, { widthMs });
   const started: { at: number; run: Run }[] = [];
@@ -35,7 +38,12 @@ export function scheduled(job: Partial<SchedulerJob<FakeProcess>>, { start = NOO
       };
       return [name, { ...own, run }];
     });
-    return createScheduler<FakeProcess>({ store: (self) => self.store, log: false, ...rest, jobs: Object.fromEntries(noted) });
+    return createScheduler<FakeProcess>({
+      store: (self) => self.store,
+      log: false,
+      ...rest,
+      jobs: Object.fromEntries(noted),
+    });
   }
   const scheduler = build();
 

@@ -1,24 +1,29 @@
 // Format 2 is the ledger as it stands, once it has forgotten what it has no room for.
 
-import type { Ledger, OpenTick, SchedulerState } from "../ledger.ts";
+import type { Lease, Ledger, OpenTick, SchedulerState } from "../ledger.ts";
 import { forget } from "../scheduler/forget.ts";
 import { unlessEmpty } from "./format-1.ts";
 import type { Format2 } from "./format-2-shape.ts";
 import { decodeRanges, encodeRanges } from "./ranges.ts";
 import { decodeRunsApart, encodeRunsApart } from "./runs.ts";
 
+/** A tick in its first run is not stored, since the lease says all of it. */
+const firstRunOf = (lease: Lease | undefined): OpenTick | undefined => lease && { tick: lease.tick, attempts: 1 };
+
 export function decodeFormat2(stored: Format2): Ledger {
   const { tickguard, fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, ...ofScheduler } = stored;
   const { missedTicks = "latest", jitterMs = 0, graceMs, knownSince, keptCheckpoints = [], ...ofTicks } = ofScheduler;
   const { schedules, scheduledSince, earlierSchedules = [], ...ofRuns } = ofTicks;
   const { watermark, succeeded, open = [], settled, runs, ...unknown } = ofRuns;
+  const running = firstRunOf(lease);
+  const isImplied = running && !open.some(({ tick }) => tick === running.tick);
   return {
     ...{ fence, lease, holdUntil, idleUntil, pausedAt, resumedAt },
     ...{ schedules, scheduledSince, earlierSchedules },
     scheduler: { missedTicks, jitterMs, graceMs, knownSince, keptCheckpoints },
     watermark: { tick: watermark },
     lastSucceeded: succeeded,
-    open,
+    open: isImplied ? [...open, running] : open,
     settled: decodeRanges(settled),
     runs: decodeRunsApart(runs),
     unknown,
@@ -36,6 +41,7 @@ export function encodeFormat2(ledger: Ledger, scheduler: SchedulerState): Format
   const { fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, schedules, scheduledSince } = ledger;
   const { missedTicks, jitterMs, graceMs } = scheduler;
   const { settled, knownSince, keptCheckpoints } = forget(ledger, scheduler);
+  const implied = JSON.stringify(firstRunOf(lease));
   return {
     tickguard: 2,
     ...ledger.unknown,
@@ -47,7 +53,7 @@ export function encodeFormat2(ledger: Ledger, scheduler: SchedulerState): Format
     watermark: ledger.watermark?.tick ?? 0,
     knownSince,
     succeeded: ledger.lastSucceeded,
-    open: unlessEmpty(ledger.open.map(encodeOpen)),
+    open: unlessEmpty(ledger.open.map(encodeOpen).filter((open) => JSON.stringify(open) !== implied)),
     settled: encodeRanges(settled),
     keptCheckpoints: unlessEmpty(keptCheckpoints),
     runs: encodeRunsApart(ledger.runs),
