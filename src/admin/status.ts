@@ -47,7 +47,7 @@ export interface JobStatus {
   /** Present while a tick has a checkpoint, which is the job's data, and is not shown. */
   progress?: { tick?: Date | undefined; legs: number } | undefined;
   /** Owed ticks that will not run, oldest first. The job is `failing` until each has succeeded or is resolved. */
-  lost: { from: Date; to: Date }[];
+  lost?: { from: Date; to: Date }[] | undefined;
   /** The ticks that `retry` has given one more attempt, which they have not used yet. */
   reopened: Date[];
   /** Newest first. */

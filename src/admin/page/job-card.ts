@@ -40,7 +40,7 @@ function actionsOf(job: JobStatus): Action[] {
   return actions;
 }
 
-const rangeText = ({ from, to }: JobStatus["lost"][number]): string =>
+const rangeText = ({ from, to }: { from: Date; to: Date }): string =>
   from < to ? `${exactTime(from)} to ${exactTime(to)}` : exactTime(from);
 
 // A time is kept on one line, so that it can be read and copied whole.
@@ -50,7 +50,7 @@ const explain = (text: string): (Html | string)[] =>
     .map((part, at) => (at % 2 ? html`<time>${part.replace("T", " ").replace("Z", " UTC")}</time>` : part));
 
 export function jobCard(job: JobStatus): Html {
-  const { name, key, state, health, lease, nextDue, heldUntil, progress, lost, reopened, runs, asOf } = job;
+  const { name, key, state, health, lease, nextDue, heldUntil, progress, lost = [], reopened, runs, asOf } = job;
   const since = (date: Date | undefined): Html | undefined => date && relativeTime(date, asOf);
   const facts = [
     fact("Holder", lease?.holder),

@@ -91,7 +91,7 @@ export const retry: Command = {
 function ticksToResolve({ tick, from, to }: Call["flags"], job: JobStatus) {
   if (tick && !from && !to) return { tick };
   if (from && to && !tick) return { from, to };
-  const [lost] = job.lost;
+  const [lost] = job.lost ?? [];
   const hint = lost
     ? `For what is lost: ${commandText("resolve", job, rangeFlags(lost))}`
     : `To see the ticks: ${commandText("history", job)}`;

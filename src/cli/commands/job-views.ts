@@ -31,7 +31,7 @@ export function jobDetails(job: JobStatus): string[] {
     "Held until": when(job.heldUntil),
     "Last run": lastRun(job, whenText),
     Checkpoint: progress && `saved after leg ${progress.legs}`,
-    Lost: job.lost.map(rangeText).join(", "),
+    Lost: job.lost?.map(rangeText).join(", "),
     Reopened: job.reopened.map(tickText).join(", "),
     Schedule: schedule && scheduleText(schedule),
     "Next due": when(job.nextDue),
@@ -41,7 +41,7 @@ export function jobDetails(job: JobStatus): string[] {
 
 /** The commands that end a loss, for the first range that is lost. */
 export function lostAdvice(job: JobStatus): string[] {
-  const [range] = job.lost;
+  const [range] = job.lost ?? [];
   if (!range) return [];
   const ways = [
     ["To let a lost tick run again:", commandText("retry", job, `--tick ${tickText(range.from)}`)],

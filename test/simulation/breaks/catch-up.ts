@@ -4,7 +4,7 @@ import * as format from "../../../src/jobs/formats/format-1.ts";
 import type { Ledger } from "../../../src/jobs/ledger.ts";
 import * as owed from "../../../src/jobs/owed.ts";
 import * as review from "../../../src/jobs/review.ts";
-import * as warnings from "../../../src/jobs/warnings.ts";
+import * as turns from "../../../src/jobs/turn.ts";
 import { type Break, replace, replacePrivate } from "./break.ts";
 
 export const CATCH_UP_BREAKS: Break[] = [
@@ -22,13 +22,7 @@ export const CATCH_UP_BREAKS: Break[] = [
   {
     name: "catch-up drops a tick with no warning",
     caughtBy: "none-passed-over",
-    apply: replace(
-      warnings,
-      "warningsOf",
-      (warningsOf) =>
-        (...given) =>
-          warningsOf(...given).filter(({ code }) => code !== "catch-up-dropped"),
-    ),
+    apply: replacePrivate<() => void>(turns, "tellLosses", () => () => undefined),
   },
   {
     name: "catch-up counts one tick short",
