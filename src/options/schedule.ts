@@ -45,3 +45,15 @@ export const parseScheduleShape: Parser<StoredSchedule> = (value, option) => {
     return fields as StoredSchedule;
   throw invalid(option, value, 'one of "0 3 * * *", { cron, dialect, timeZone }, { fixedRate } and { fixedDelay }');
 };
+
+// They are stored in the job's row, and each is read at every call.
+const MAX_SCHEDULES = 20;
+
+/** Takes one schedule or a list of them. */
+export const parseScheduleList: Parser<StoredSchedule[]> = (value, option) => {
+  const given = [value].flat();
+  if (given.length === 0 || given.length > MAX_SCHEDULES) {
+    throw invalid(`The number of schedules in ${option}`, given.length, `from 1 to ${MAX_SCHEDULES}`);
+  }
+  return given.map((each) => parseScheduleShape(each, option));
+};

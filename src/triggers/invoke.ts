@@ -1,7 +1,10 @@
-import { deliver } from "../jobs/drive.ts";
+import type { Seen } from "../jobs/claim.ts";
+import { drive } from "../jobs/drive.ts";
+import type { Listener } from "../jobs/events.ts";
 import type { Invocation } from "../jobs/invocation.ts";
 import { GUARD_OPTIONS, type GuardOptions, type JobOptions } from "../jobs/options.ts";
 import type { Outcome } from "../jobs/outcome.ts";
+import { deliveryOf } from "../jobs/policy.ts";
 import type { Job } from "../jobs/run.ts";
 import { MINUTE } from "../options/duration.ts";
 import { parseKey, parseName } from "../options/names.ts";
@@ -21,18 +24,41 @@ export const TRIGGER_OPTIONS = { name: parseName, key: parseKey, ...GUARD_OPTION
 /** Platforms stamp the deliveries of one tick with different seconds. */
 export const floorToMinute = (ms: number | undefined): number | undefined => ms && ms - (ms % MINUTE);
 
+export interface Prepared extends Invocation {
+  /** Says how the platform's call does not fit the job's schedule. */
+  warning?: string | undefined;
+}
+
+/** The warning joins the first run or skip, whose id it needs. */
+function warningOnce(message: string, listeners: Listener[]): Listener {
+  let isTold = false;
+  return ({ namespace, name, key, tick, runId }) => {
+    if (isTold) return undefined;
+    isTold = true;
+    const event = { namespace, name, key, tick, runId, type: "warning", code: "off-schedule", message } as const;
+    return Promise.allSettled(listeners.map(async (listener) => listener(event)));
+  };
+}
+
 /** Runs one invocation and logs it. `prepare` reads the event, and what it throws is logged too. */
 export async function invoke<T>(
   options: { name: string; log?: boolean },
-  prepare: () => Invocation,
+  prepare: () => Prepared,
   job: Job<T>,
-): Promise<Outcome<T>> {
+): Promise<{ outcome: Outcome<T>; seen: Seen | undefined }> {
   const log = logRuns(options);
   try {
-    const invocation = prepare();
-    const outcome = await deliver({ ...invocation, onEvent: [log.hear, ...(invocation.onEvent ?? [])] }, job);
+    const { warning, ...invocation } = prepare();
+    const listeners = [log.hear, ...(invocation.onEvent ?? [])];
+    const onEvent = warning ? [warningOnce(warning, listeners), ...listeners] : listeners;
+    const { outcome, seen } = await drive(
+      { ...invocation, onEvent },
+      deliveryOf(invocation.tick, invocation.cron),
+      job,
+    );
     log.end(outcome);
-    return outcome;
+    // A platform's tick or a tickless call always has an outcome.
+    return { outcome: outcome as Outcome<T>, seen };
   } catch (error) {
     log.fail(error);
     throw error;

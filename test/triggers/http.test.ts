@@ -151,6 +151,79 @@ describe("the tick", () => {
   });
 });
 
+describe("what a scheduler's own headers say", () => {
+  const VERCEL = "x-vercel-cron-schedule";
+  const NOON = "2026-01-05T12:00:00Z";
+  const open = { secret: undefined, verify: () => true };
+  const warningsTo = (list) => (event) => event.type === "warning" && list.push(`${event.code}: ${event.message}`);
+
+  async function failsLate(_request, run, self) {
+    await self.sleep(MINUTE);
+    if (run.attempt === 1) failing();
+  }
+
+  test.each([
+    ["QStash", { "Upstash-Retried": "0" }, { "Upstash-Retried": "1" }],
+    ["Cloud Scheduler", { [TIME]: NOON }, { [TIME]: NOON }],
+  ])("%s's retry during the first attempt is told when to come back, and then runs", async (_, first, again) => {
+    const { send, time, history } = route({ ...open, schedule: "@hourly", lockAtMostFor: "2m" }, failsLate);
+    const abandoned = send(first);
+    await time.advance(12_000);
+    const { status, headers } = await send(again);
+    expect([status, headers.get("retry-after")]).toEqual([503, "108"]);
+    await time.finish(abandoned);
+    expect((await time.finish(send(again))).status).toBe(200);
+    expect(await history()).toEqual(["failed", "succeeded"]);
+    expect((await send(again)).status).toBe(200);
+  });
+
+  test.each([{ "Upstash-Retried": "0" }, { [TIME]: "2026-01-05T12:01:00Z" }])(
+    "the first request %j of a later tick that meets a run gets 200",
+    async (headers) => {
+      const { call, time } = route({ ...open, schedule: "* * * * *" }, (_, __, self) => self.sleep(2 * MINUTE));
+      const first = call();
+      await time.advance(MINUTE);
+      expect(await call(headers)).toEqual([200, skip("running")]);
+      await time.finish(first);
+    },
+  );
+
+  test("a forced run that names a tick six hours ahead is tickless, and that tick still runs", async () => {
+    const warnings = [];
+    const { call, callAt, ticks } = route({ schedule: "0 18 * * *", onEvent: warningsTo(warnings) });
+    await call({ [TIME]: "2026-01-05T18:00:00Z" });
+    await callAt("2026-01-05T17:59:58Z", { [TIME]: "2026-01-05T18:00:00Z" });
+    expect(ticks).toEqual([undefined, "2026-01-05T18:00:00.000Z"]);
+    expect(warnings).toEqual([expect.stringMatching(/^off-schedule: .*forced run/)]);
+  });
+
+  test("each listed Vercel schedule has its own tick, however it is spelt and however late it comes", async () => {
+    const warnings = [];
+    const schedule = ["0 3 * * mon-fri", "30 3 * * *", { cron: "0 15 * * *", timeZone: "Europe/Berlin" }];
+    const { callAt, ticks } = route({ schedule, onEvent: warningsTo(warnings) });
+    await callAt("2026-01-06T03:40:00Z", { [VERCEL]: "0 3 * * 1-5" });
+    await callAt("2026-01-06T03:50:00Z", { [VERCEL]: "30 3 * * *" });
+    await callAt("2026-01-06T14:00:01Z", { [VERCEL]: "0 15 * * *" });
+    await callAt("2026-01-07T03:31:00Z");
+    expect(ticks.map((tick) => tick.slice(8, 16))).toEqual(["06T03:00", "06T03:30", "06T14:00", "07T03:30"]);
+    expect(warnings).toEqual([]);
+  });
+
+  test.each(["0 15 * * *", "no cron", "*".repeat(5000)])(
+    "a Vercel schedule that is not listed is warned of",
+    async (cron) => {
+      const lines = logLines();
+      const { callAt } = route({ schedule: "0 3 * * *", log: true });
+      await callAt("2026-01-06T03:00:01Z", { [VERCEL]: "0 3 * * *" });
+      expect(await callAt("2026-01-06T15:00:01Z", { [VERCEL]: cron })).toEqual([200, skip("duplicate")]);
+      expect(lines).toMatchObject([
+        { level: "info" },
+        { level: "warn", warnings: [expect.stringContaining("not in schedule")] },
+      ]);
+    },
+  );
+});
+
 describe("the response", () => {
   test.each([
     [{ sent: 3 }, { sent: 3 }],

@@ -17,10 +17,22 @@ describe("the tick", () => {
     ["an event that is not scheduled", { ...ruleEvent(), "detail-type": "Order Placed" }, undefined],
     ["another source", { ...ruleEvent(), source: "shop" }, undefined],
     ["input with a time of its own", { time: "teatime" }, undefined],
+    ["SAM's sample event", { ...ruleEvent(), time: "1970-01-01T00:00:00Z" }, undefined],
     ["null", null, undefined],
     ["text", "run", undefined],
   ])("of %s is found or left out", async (_, event, tick) => {
     expect(await lambdaWorld().invoke({ event }, tickOf).finish()).toBe(tick);
+  });
+
+  test.each([
+    [{ schedule: "0 * * * *" }, [expect.stringContaining("dueTick")]],
+    [{ schedule: "0 * * * *", tick: () => undefined }, []],
+    [{ schedule: { fixedDelay: "1m" } }, []],
+    [{}, []],
+  ])("that SST's empty event lacks is warned of only where it is missed: %o", async (options, warnings) => {
+    const { invoke, lines } = lambdaWorld();
+    await invoke({ ...options, event: {} }).finish();
+    expect(lines).toMatchObject([{ status: "ran", level: warnings.length ? "warn" : "info", warnings }]);
   });
 
   test("is floored to the minute, so deliveries with different seconds run once", async () => {

@@ -23,6 +23,20 @@ function workerWorld() {
 }
 
 describe("guardScheduled", () => {
+  test.each([
+    ["0 0 * * sat-SUN", "SAT-SUN"],
+    ["0 0 * * MON-SUN/2", "MON-SUN"],
+    ["0 9-17,22-2 * * *", "22-2"],
+    ["0 0 1 NOV-2 *", "NOV-2"],
+    ["0 9-17 L-3 JAN-DEC SUN-FRI", undefined],
+  ])("in %j, the range that is warned of for wrapping around is %s", async (cron, range) => {
+    const { fire, lines } = workerWorld();
+    await fire({ cron }).finish();
+    expect(lines).toMatchObject([
+      { status: "ran", warnings: range ? [expect.stringContaining(`range ${range} `)] : [] },
+    ]);
+  });
+
   test("floors the scheduled time to the minute, and stores the cron in Cloudflare's dialect", async () => {
     const { fire, at, lines, state } = workerWorld();
     await at(4 * MINUTE);

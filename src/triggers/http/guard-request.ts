@@ -1,4 +1,3 @@
-import type { Invocation } from "../../jobs/invocation.ts";
 import { checkHandler } from "../../jobs/options.ts";
 import type { Run } from "../../jobs/run.ts";
 import { hostOf, systemHost } from "../../lease/host.ts";
@@ -7,19 +6,20 @@ import type { Store } from "../../lease/store.ts";
 import { ConfigError } from "../../options/errors.ts";
 import { parseKey, parseNamespace } from "../../options/names.ts";
 import { orFunction, parseFunction, parseOptions } from "../../options/parse-options.ts";
-import { parseTick, type Tick } from "../../options/tick.ts";
-import { dueTick } from "../../schedules/due.ts";
-import { ticksOf } from "../../schedules/ticks.ts";
-import { floorToMinute, invoke, TRIGGER_OPTIONS, type TriggerOptions } from "../invoke.ts";
+import { parseScheduleList, type Schedule } from "../../options/schedule.ts";
+import type { Tick } from "../../options/tick.ts";
+import { invoke, type Prepared, TRIGGER_OPTIONS, type TriggerOptions } from "../invoke.ts";
 import { writeLog } from "../log.ts";
 import { ERROR_OPTIONS, type ErrorOptions, reportError } from "../on-error.ts";
 import { AUTH_OPTIONS, checkAuth, findRefusal } from "./authorize.ts";
+import { tickReader } from "./request-tick.ts";
 import { FailedResponse, json, throwIfFailed, toResponse, unauthorized } from "./responses.ts";
+import { askForRetry } from "./retries.ts";
 import type { Secret } from "./secret.ts";
 
 /** `Env` is what you pass to the handler after the request, such as a Worker's bindings. */
 export interface RequestOptions<Env = unknown>
-  extends Omit<TriggerOptions<[request: Request, env: Env]>, "store" | "namespace" | "key">,
+  extends Omit<TriggerOptions<[request: Request, env: Env]>, "store" | "namespace" | "key" | "schedule">,
     ErrorOptions {
   /** A function is called for each request that is let in. */
   store: Store | ((env: Env) => Store);
@@ -31,6 +31,8 @@ export interface RequestOptions<Env = unknown>
   verify?: ((request: Request, env: Env) => boolean | PromiseLike<boolean>) | undefined;
   /** Makes a separate job for each tenant. A function takes it from the request. */
   key?: string | number | ((request: Request) => string | number) | undefined;
+  /** Tells which tick a request is for. Give a list if several schedules call the route. */
+  schedule?: Schedule | Schedule[] | undefined;
   /** Finds the scheduled time, in place of Cloud Scheduler's header. Given none, `schedule` decides. */
   tick?: ((request: Request) => Tick | null | undefined) | undefined;
 }
@@ -42,16 +44,9 @@ const REQUEST_OPTIONS = {
   store: orFunction(parseStore),
   namespace: orFunction(parseNamespace),
   key: orFunction(parseKey),
+  schedule: parseScheduleList,
   tick: parseFunction<(request: Request) => unknown>,
 };
-
-const SCHEDULE_TIME = "X-CloudScheduler-ScheduleTime";
-
-function statedTick(request: Request, find?: (request: Request) => unknown): number | undefined {
-  const time = (find ? find(request) : request.headers.get(SCHEDULE_TIME)) ?? undefined;
-  if (time === undefined) return undefined;
-  return find ? parseTick(time, "tick") : floorToMinute(parseTick(time, SCHEDULE_TIME));
-}
 
 /**
  * Guards a route that Vercel Cron, Cloud Scheduler or QStash calls. The handler never rejects.
@@ -72,16 +67,11 @@ export function guardRequest<Env = unknown>(
   job: (request: Request, run: Run, env: Env) => unknown,
 ): (request: Request, ...env: unknown extends Env ? [] : [env: Env]) => Promise<Response> {
   const config = parseOptions(REQUEST_OPTIONS, options, ["name", "store"]);
-  const { secret, verify, onError, store, namespace, key, tick: findTick, ...fixed } = config;
+  const { secret, verify, onError, store, namespace, key, tick: findTick, schedule: schedules, ...fixed } = config;
   parseFunction(job, "The job");
   checkAuth(config);
-  checkHandler({ ...fixed, key: typeof options.key === "function" ? undefined : key?.() });
-  const ticks = fixed.schedule && ticksOf(fixed.schedule);
-  if (!findTick && (ticks?.kind === "rate" || ticks?.kind === "fixedDelay")) {
-    throw new ConfigError(
-      "schedule does not tell which tick a request is for, since rate(…) and fixedDelay are not aligned to the clock. Use a cron or fixedRate, or give a tick function.",
-    );
-  }
+  checkHandler({ ...fixed, schedule: schedules?.[0], key: typeof options.key === "function" ? undefined : key?.() });
+  const readTick = tickReader(schedules ?? [], findTick);
 
   return async (request, ...[env]: unknown[]) => {
     const refusal = await findRefusal(config, request, env);
@@ -92,24 +82,29 @@ export function guardRequest<Env = unknown>(
 
     let host = systemHost;
     let isRead = false;
-    const prepare = (): Invocation => {
-      const asked = { key: key?.(request), tick: statedTick(request, findTick) };
+    let tick: number | undefined;
+    const prepare = (): Prepared => {
+      const asked = { key: key?.(request), tickAt: readTick(request) };
       isRead = true;
       const chosen = store(env);
       host = hostOf(chosen);
+      const found = asked.tickAt(host.wallNow());
+      tick = found.tick;
       return {
         ...fixed,
+        ...found,
+        schedules,
         store: chosen,
         namespace: namespace?.(env) ?? DEFAULT_NAMESPACE,
         key: asked.key,
-        tick: asked.tick ?? (ticks && dueTick(ticks, host.wallNow())),
         context: [request, env],
       };
     };
     try {
-      return toResponse(
-        await invoke(config, prepare, async (run) => throwIfFailed(await job(request, run, env as Env))),
-      );
+      const work = async (run: Run) => throwIfFailed(await job(request, run, env as Env));
+      const { outcome, seen } = await invoke(config, prepare, work);
+      if (outcome.status !== "skipped" || !seen) return toResponse(outcome);
+      return askForRetry(request, tick, outcome, seen) ?? toResponse(outcome);
     } catch (error) {
       await reportError(config, host, error);
       if (!isRead && error instanceof ConfigError) return json(400, { status: "invalid", message: error.message });

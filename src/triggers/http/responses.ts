@@ -28,8 +28,7 @@ export function throwIfFailed<T>(value: T): T {
 }
 
 export function toResponse(outcome: Outcome<unknown>): Response {
-  // A 2xx would end the scheduler's retries and hide the failure.
-  if (outcome.status !== "ran") return json(outcome.status === "skipped" && outcome.unfinished ? 503 : 200, outcome);
+  if (outcome.status !== "ran") return json(200, outcome);
   if (isResponse(outcome.value)) return outcome.value;
   try {
     return json(200, { ...outcome, value: JSON.parse(JSON.stringify(outcome.value)) });

@@ -6,8 +6,8 @@ import { UnfinishedTickError } from "../../jobs/unfinished.ts";
 import { parseKey } from "../../options/names.ts";
 import { orFunction, type Parsed, parseFunction } from "../../options/parse-options.ts";
 import { parseTick, type Tick } from "../../options/tick.ts";
-import { floorToMinute, invoke, TRIGGER_OPTIONS, type TriggerOptions } from "../invoke.ts";
-import { scheduleOf, tickOf } from "./event.ts";
+import { floorToMinute, invoke, type Prepared, TRIGGER_OPTIONS, type TriggerOptions } from "../invoke.ts";
+import { refuseDurable, scheduleOf, tickOf } from "./event.ts";
 
 /** The part of Lambda's context that is used. */
 export interface LambdaContext {
@@ -62,21 +62,31 @@ export const limitsOf = ({
 /** Only Middy passes `{ signal }` third. */
 export const isUnderMiddy = (third: unknown): boolean => Object(third).signal instanceof AbortSignal;
 
+const NO_TICK =
+  "The job has a schedule, but the event has no scheduled time, so a tick that comes twice runs twice. Put scheduledTime in the payload, or set tick: () => dueTick(schedule), from tickguard/scheduler.";
+
 export async function invokeLambda<T>(
   config: LambdaConfig,
   { event, context, answersEarly }: LambdaCall,
   job: Job<T>,
 ): Promise<T | Skipped | Continued> {
   const { key, tick: findTick = tickOf } = config;
-  const prepare = (): Invocation => ({
-    ...config,
-    key: key?.(event),
-    tick: floorToMinute(findTick(event)),
-    schedule: config.schedule ?? scheduleOf(event),
-    context: [event, context],
-    ...limitsOf({ context, answersEarly }),
-  });
-  const outcome = await invoke(config, prepare, job);
+  const prepare = (): Prepared => {
+    refuseDurable(event, context);
+    const tick = floorToMinute(findTick(event));
+    const schedule = config.schedule ?? scheduleOf(event);
+    const lacksTick = tick === undefined && !config.tick && schedule && !("fixedDelay" in schedule);
+    return {
+      ...config,
+      key: key?.(event),
+      tick,
+      schedule,
+      warning: lacksTick ? NO_TICK : undefined,
+      context: [event, context],
+      ...limitsOf({ context, answersEarly }),
+    };
+  };
+  const { outcome } = await invoke(config, prepare, job);
   if (outcome.status === "ran") return outcome.value;
   // A success would end Lambda's retries and bypass the failure destination.
   if (outcome.status === "skipped" && outcome.unfinished) throw new UnfinishedTickError(outcome);

@@ -1,7 +1,7 @@
 import { engineOf, type Scheduler } from "../../jobs/scheduler/contract.ts";
 import { floorToMinute } from "../invoke.ts";
 import { type WakeUpSummary, wakeOrFail } from "../wake-up.ts";
-import { tickOf } from "./event.ts";
+import { refuseDurable, tickOf } from "./event.ts";
 import { isUnderMiddy, type LambdaContext, limitsOf } from "./invocation.ts";
 
 /** Any event wakes a scheduler. One whose time cannot be read leaves the time to the store. */
@@ -35,9 +35,11 @@ export function schedulerHandler<Context extends LambdaContext = LambdaContext>(
 ): (event: unknown, context: Context) => Promise<WakeUpSummary> {
   const engine = engineOf(scheduler);
   // Node 24's runtime refuses a handler that declares three parameters.
-  return (event, context, ...[third]: unknown[]) =>
-    wakeOrFail(engine, context, {
+  return async (event, context, ...[third]: unknown[]) => {
+    refuseDurable(event, context);
+    return wakeOrFail(engine, context, {
       at: scheduledTimeOf(event),
       ...limitsOf({ context, answersEarly: isUnderMiddy(third) }),
     });
+  };
 }

@@ -1,4 +1,3 @@
-import type { Invocation } from "../../jobs/invocation.ts";
 import { checkHandler } from "../../jobs/options.ts";
 import type { Run } from "../../jobs/run.ts";
 import { DEFAULT_NAMESPACE, parseStore } from "../../lease/options.ts";
@@ -8,8 +7,9 @@ import { parseNamespace } from "../../options/names.ts";
 import { orFunction, type Parsed, parseFunction, parseOptions } from "../../options/parse-options.ts";
 import type { StoredSchedule } from "../../options/schedule.ts";
 import { parseTick } from "../../options/tick.ts";
-import { floorToMinute, invoke, TRIGGER_OPTIONS, type TriggerOptions } from "../invoke.ts";
+import { floorToMinute, invoke, type Prepared, TRIGGER_OPTIONS, type TriggerOptions } from "../invoke.ts";
 import { withBackgroundWork } from "./wait-until.ts";
+import { warnOfWrappingRange } from "./wrapping-range.ts";
 
 export interface ScheduledOptions<Env = unknown>
   extends Omit<TriggerOptions<[env: Env, ctx: ExecutionContext]>, "store" | "namespace"> {
@@ -55,7 +55,7 @@ export function scheduledHandler<Env>(
   return async (controller, env, ctx) => {
     const { scheduledTime } = controller;
     const cron = controller.cron || undefined;
-    const prepare = (): Invocation => ({
+    const prepare = (): Prepared => ({
       schedule: cron === undefined ? undefined : asSchedule(cron),
       schedules,
       ...fixed,
@@ -64,6 +64,7 @@ export function scheduledHandler<Env>(
       tick:
         scheduledTime === undefined ? undefined : floorToMinute(parseTick(scheduledTime, "controller.scheduledTime")),
       cron,
+      warning: cron && warnOfWrappingRange(cron),
       remainingMs: WALL_TIME_MS,
       kills: true,
       context: [env, ctx],

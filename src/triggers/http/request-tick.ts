@@ -1,0 +1,76 @@
+// Which tick a request is for.
+
+import { isAhead } from "../../jobs/ledger.ts";
+import { ConfigError } from "../../options/errors.ts";
+import { parseCron, type StoredSchedule, type Timetable } from "../../options/schedule.ts";
+import { parseTick, toIso } from "../../options/tick.ts";
+import { dueTick } from "../../schedules/due.ts";
+import { ticksOf } from "../../schedules/ticks.ts";
+import { readableTimetable, timetableOf } from "../../schedules/timetable.ts";
+import { floorToMinute } from "../invoke.ts";
+
+export const SCHEDULE_TIME = "X-CloudScheduler-ScheduleTime";
+const VERCEL_CRON = "x-vercel-cron-schedule";
+const EPOCH = 0;
+
+type TickFinder = (request: Request) => unknown;
+
+export interface RequestTick {
+  tick: number | undefined;
+  /** The schedule that fired, where the platform tells. */
+  cron?: string;
+  warning?: string;
+}
+
+/** Gives the tick once the time is known. What is wrong with the request is thrown before that. */
+export type TickReader = (request: Request) => (now: number) => RequestTick;
+
+/** To run a forced call as the coming tick would make the real one a duplicate. */
+function fromCloudScheduler(tick: number | undefined, now: number): RequestTick {
+  if (tick === undefined || !isAhead(tick, { earliest: now, latest: now })) return { tick };
+  const warning = `${SCHEDULE_TIME} is ${toIso(tick)}, which has not come, as in a forced run. This call is tickless, and that tick still runs.`;
+  return { tick: undefined, warning };
+}
+
+function readCron(header: string): string | undefined {
+  try {
+    return parseCron(header, VERCEL_CRON);
+  } catch {
+    return undefined;
+  }
+}
+
+/** On the Hobby plan a call comes anywhere within the hour, so the time alone does not tell which schedule fired. */
+function fromVercel(header: string, schedules: StoredSchedule[], timetable: Timetable, now: number): RequestTick {
+  const cron = readCron(header) ?? "";
+  // The header names no zone. Ticks are compared, and not text, so that any spelling matches.
+  const zones = new Set(["UTC", ...schedules.map((each) => ("cron" in each && each.timeZone) || "UTC")]);
+  const listed = [...zones]
+    .flatMap((timeZone) => readableTimetable([{ cron, timeZone }], EPOCH) ?? [])
+    .flatMap((fired) => dueTick(fired, now) ?? [])
+    .filter((tick) => timetable.latest(tick) === tick);
+  if (listed.length > 0) return { tick: Math.max(...listed), ...(schedules.length > 1 && { cron }) };
+  const warning = `Vercel called for "${cron}", which is not in schedule, so the call counts as another schedule's tick. Add it to schedule, or give it a route of its own.`;
+  return { tick: dueTick(timetable, now), warning };
+}
+
+export function tickReader(schedules: StoredSchedule[], findTick: TickFinder | undefined): TickReader {
+  const aligned = schedules.filter((each) => ["cron", "fixedRate"].includes(ticksOf(each).kind));
+  if (!findTick && aligned.length < schedules.length) {
+    throw new ConfigError(
+      "schedule does not tell which tick a request is for, since rate(…) and fixedDelay are not aligned to the clock. Use a cron or fixedRate, or give a tick function.",
+    );
+  }
+  const timetable = timetableOf(aligned, EPOCH);
+
+  return (request) => {
+    const stated = (findTick ? findTick(request) : request.headers.get(SCHEDULE_TIME)) ?? undefined;
+    if (stated !== undefined) {
+      const tick = parseTick(stated, findTick ? "tick" : SCHEDULE_TIME);
+      return (now) => (findTick ? { tick } : fromCloudScheduler(floorToMinute(tick), now));
+    }
+    if (!timetable) return () => ({ tick: undefined });
+    const fired = request.headers.get(VERCEL_CRON);
+    return (now) => (fired ? fromVercel(fired, aligned, timetable, now) : { tick: dueTick(timetable, now) });
+  };
+}
