@@ -40,7 +40,7 @@ function createEngine(config: SchedulerConfig): Engine {
       return { host: hostOf(site.store), jobs: jobs.map((job) => wakeable(job, site)) };
     },
     warn(fields) {
-      if (config.log !== false) writeLog("warn", fields);
+      writeLog("warn", fields, config.log);
     },
   };
 }

@@ -46,7 +46,7 @@ export function wakeable(job: PlannedJob, site: Site): WakeableJob {
         .catch(() => undefined);
       if (status?.health !== "stuck" || isReported) return;
       isReported = true;
-      if (log) writeLog("warn", { status: "stuck", name, key, note: status.explanation });
+      writeLog("warn", { status: "stuck", name, key, note: status.explanation }, log);
     },
   };
 }

@@ -8,7 +8,8 @@ import { type Duration, parseDuration, parsePositiveDuration } from "../options/
 import { ConfigError, invalid } from "../options/errors.ts";
 import { label, parseKey, parseNamespace } from "../options/names.ts";
 import { oneOf, orFunction, type Parsed, type Parser, parseBoolean, parseFunction } from "../options/parse-options.ts";
-import { parseScheduleShape, type Schedule, type StoredSchedule } from "../options/schedule.ts";
+import { parseScheduleList, type Schedule, type StoredSchedule } from "../options/schedule.ts";
+import type { Log, LogLine } from "../triggers/log.ts";
 import { ERROR_OPTIONS, type ErrorOptions } from "../triggers/on-error.ts";
 
 type Shared<Env> = Omit<
@@ -60,20 +61,14 @@ export interface SchedulerOptions<Env = unknown>
   namespace?: string | ((env: Env) => string) | undefined;
   /** By name. At most 1,000. */
   jobs: Record<string, SchedulerJob<Env>>;
-  /** Log one JSON line for each run. @default true */
-  log?: boolean | undefined;
+  /** Log one JSON line for each run. A function gets the lines in place of the console. @default true */
+  log?: boolean | ((line: LogLine) => void) | undefined;
 }
 
 const MAX_JOBS = 1000;
-// They are stored in the job's row, and each is read at every wake-up.
-const MAX_SCHEDULES = 20;
 
 export const parseSchedules: Parser<StoredSchedule[]> = (value, option) => {
-  const given = [value].flat();
-  if (given.length === 0 || given.length > MAX_SCHEDULES) {
-    throw invalid(`The number of schedules in ${option}`, given.length, `from 1 to ${MAX_SCHEDULES}`);
-  }
-  const schedules = given.map((each) => parseScheduleShape(each, option));
+  const schedules = parseScheduleList(value, option);
   if (!schedules.some((each) => "fixedDelay" in each)) return schedules;
   throw new ConfigError(
     `${option} cannot be a fixedDelay, which has no ticks. Use a cron or fixedRate, or runOnSchedule.`,
@@ -93,6 +88,9 @@ const parseBackoff: Parser<number | ((attempt: number) => unknown)> = (value, op
   typeof value === "function"
     ? parseFunction<(attempt: number) => unknown>(value, option)
     : parseDuration(value, option);
+
+const parseLog: Parser<Log> = (value, option) =>
+  typeof value === "function" ? parseFunction<Log>(value, option) : parseBoolean(value, option);
 
 const SCHEDULED_DEFAULTS = {
   ...JOB_DEFAULTS,
@@ -119,7 +117,7 @@ export const SCHEDULER_OPTIONS = {
   namespace: orFunction(parseNamespace),
   holder: label("worker-1"),
   onEvent: parseListeners<GuardEvent>,
-  log: parseBoolean,
+  log: parseLog,
   jobs: parseJobs,
 };
 

@@ -2,10 +2,23 @@ import type { GuardEvent, Warning } from "../jobs/events.ts";
 import type { Outcome } from "../jobs/outcome.ts";
 import { ConfigError, StoreError } from "../options/errors.ts";
 
-type Level = "info" | "warn" | "error";
+type Level = LogLine["level"];
 
-export function writeLog(level: Level, fields: object): void {
-  console[level === "info" ? "log" : level](JSON.stringify({ source: "tickguard", level, ...fields }));
+/** Its other fields, such as `name`, `status` and `tick`, depend on what happened. */
+export interface LogLine {
+  source: "tickguard";
+  level: "info" | "warn" | "error";
+  [field: string]: unknown;
+}
+
+/** Where lines go: to the console, nowhere, or to a function. */
+export type Log = boolean | ((line: LogLine) => void);
+
+export function writeLog(level: Level, fields: object, log: Log = true): void {
+  const line: LogLine = { source: "tickguard", level, ...fields };
+  if (log === true) console[level === "info" ? "log" : level](JSON.stringify(line));
+  // A logger that throws or rejects must not stop a job.
+  else if (log) (async () => log(line))().catch(() => {});
 }
 
 /** Writes one line for each run or skip of an invocation. */
@@ -27,7 +40,7 @@ function nameFailure(error: unknown): string | undefined {
 /** A scheduler tells of a tick that will not run in a line of its own, since no run need follow. */
 const isLoss = ({ code }: Warning): boolean => code === "gave-up" || code === "tick-dropped";
 
-export function logRuns({ name, log = true }: { name: string; log?: boolean | undefined }): RunLog {
+export function logRuns({ name, log = true }: { name: string; log?: Log | undefined }): RunLog {
   const warnings = new Set<string>();
   let last: GuardEvent | undefined;
 
@@ -35,7 +48,7 @@ export function logRuns({ name, log = true }: { name: string; log?: boolean | un
     const { type, ...fields }: Partial<GuardEvent> = last ?? {};
     const note = last && !last.tick ? "The event has no scheduled time, so this call is tickless." : undefined;
     const isWarning = level === "info" && warnings.size > 0;
-    if (log) writeLog(isWarning ? "warn" : level, { status, name, ...fields, note, error, warnings: [...warnings] });
+    writeLog(isWarning ? "warn" : level, { status, name, ...fields, note, error, warnings: [...warnings] }, log);
     warnings.clear();
     last = undefined;
   }
@@ -46,7 +59,7 @@ export function logRuns({ name, log = true }: { name: string; log?: boolean | un
   }
 
   function writeLoss({ type, code, ...fields }: GuardEvent & { type: "warning" }): void {
-    if (log) writeLog(code === "gave-up" ? "error" : "warn", { status: code, ...fields });
+    writeLog(code === "gave-up" ? "error" : "warn", { status: code, ...fields }, log);
   }
 
   return {

@@ -20,7 +20,10 @@ function examplesOf(file: string) {
 test("every TypeScript block in the docs and every @example type-checks against the public entries", () => {
   const examples = globSync("src/**/*.ts", { cwd: root }).flatMap(examplesOf);
   expect(examples).not.toEqual([]);
-  expect(typeErrors([...pages.flatMap(blocksOf), ...examples])).toBe("");
+  const { nest, plain } = Object.groupBy([...pages.flatMap(blocksOf), ...examples], ({ code }) =>
+    code.includes("tickguard/nestjs") ? "nest" : "plain",
+  );
+  expect(typeErrors(plain) + typeErrors(nest, { experimentalDecorators: true })).toBe("");
 });
 
 test("a snippet with a misspelt option or a private import is noticed", () => {

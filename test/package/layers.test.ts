@@ -13,7 +13,7 @@ const LAYERS = [
   ["triggers"],
   ["admin"],
   ["scheduler"],
-  ["telemetry", "cli", "cdk", "testing"],
+  ["telemetry", "cli", "cdk", "nestjs", "testing"],
   ["index.ts"],
 ];
 

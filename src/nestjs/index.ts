@@ -1,0 +1,3 @@
+export { type TickguardAsyncOptions, TickguardModule } from "./module.ts";
+export type { TickguardOptions } from "./runner.ts";
+export { Scheduled, type ScheduledDecorator, type ScheduledMethodOptions } from "./scheduled.ts";
