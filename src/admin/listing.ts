@@ -1,7 +1,7 @@
 import type { Kind } from "../lease/keys.ts";
 import { DEFAULT_NAMESPACE, type STORE_OPTIONS } from "../lease/options.ts";
 import { inTurn } from "../lease/queue.ts";
-import type { Snapshot, StoreTime } from "../lease/store.ts";
+import { PAGE_SIZE, type Snapshot, type StoreTime } from "../lease/store.ts";
 import type { TimeLimit } from "../lease/time-limit.ts";
 import { DEFAULT_STORE_TIMEOUT_MS } from "../lease/timing.ts";
 import type { Parsed } from "../options/parse-options.ts";
@@ -51,6 +51,21 @@ function unescapePart(part: string): string {
   }
 }
 
+// Redis looks at this many keys in a few milliseconds, and DynamoDB stops at 1 MB.
+const MAX_SCAN_COUNT = 10_000;
+
+/** Where the rows lie thinly among others, such as freed locks, the next scan looks at enough keys to fill a page. */
+function nextScanCount(scanCount: number, found: number): number {
+  const enough = Math.round((scanCount * PAGE_SIZE) / Math.max(1, found));
+  return Math.min(MAX_SCAN_COUNT, Math.max(PAGE_SIZE, enough));
+}
+
+/** A listing's cursor is the store's own, after the size of the next scan. */
+function splitCursor(cursor: string | undefined): { scanCount: number; from: string | undefined } {
+  const [, scanCount = PAGE_SIZE, from = cursor] = /^(\d{1,5}) (.*)$/s.exec(cursor ?? "") ?? [];
+  return { scanCount: Number(scanCount), from };
+}
+
 /** One call to the store, whatever it holds. */
 export async function readPage<T>(
   settings: AdminSettings,
@@ -59,8 +74,9 @@ export async function readPage<T>(
 ): Promise<ListedPage<T>> {
   const { store, namespace = DEFAULT_NAMESPACE } = settings;
   const prefix = [namespace, kind, name ?? ""].map(encodeURIComponent).join("/") + (onlyTenants ? "/" : "");
+  const { scanCount, from } = splitCursor(cursor);
   const page = await inTurn(store, prefix, limitOf(settings), (send) =>
-    send((signal) => store.list(prefix, cursor, { signal })),
+    send((signal) => store.list(prefix, from, { signal, scanCount })),
   );
   const items = new Map<string, T>();
   for (const { key: rowKey, state } of page.rows) {
@@ -69,13 +85,19 @@ export async function readPage<T>(
     const item = describe({ name: rowName, key: rest.join("/") || undefined, rowKey, state }, page.time);
     if (item) items.set(rowKey, item);
   }
-  return { items, rowCount: page.rows.length, cursor: page.cursor, time: page.time };
+  const rowCount = page.rows.length;
+  const next = page.cursor === undefined ? undefined : `${nextScanCount(scanCount, rowCount)} ${page.cursor}`;
+  return { items, rowCount, cursor: next, time: page.time };
 }
 
 /** Every page, less the rows that the store has given before. */
-export async function* readPages<T>(settings: AdminSettings, listing: Listing<T>): AsyncGenerator<ListedPage<T>> {
+export async function* readPages<T>(
+  settings: AdminSettings,
+  listing: Listing<T>,
+  from?: string,
+): AsyncGenerator<ListedPage<T>> {
   const seen = new Set<string>();
-  let cursor: string | undefined;
+  let cursor = from;
   do {
     const page = await readPage(settings, listing, cursor);
     for (const rowKey of page.items.keys()) {

@@ -37,6 +37,11 @@ export interface CallOptions {
   signal?: AbortSignal | undefined;
 }
 
+export interface ListOptions extends CallOptions {
+  /** For a store that must scan all of its keys to find a prefix: how many to look at for this page. */
+  scanCount?: number | undefined;
+}
+
 /**
  * Keeps one row a key and knows no policy. The core sets the time limits and resends calls, so a
  * store needs to do neither. Anything it throws is retried, except a `StoreError` whose `kind` is
@@ -51,7 +56,7 @@ export interface Store {
    */
   swap(key: string, rev: string | undefined, next: NextRow, options?: CallOptions): Promise<Snapshot>;
   /** Pages through the rows whose key starts with `prefix`. It may lag behind a new row. */
-  list(prefix: string, cursor?: string, options?: CallOptions): Promise<Page>;
+  list(prefix: string, cursor?: string, options?: ListOptions): Promise<Page>;
   /**
    * Swaps `from` for `next` together with the job's own writes, so that both happen or neither. It serves
    * `run.commit(tx)` and `run.save(value, tx)`. Like `swap`, it wrote if the row that it gives has `next.rev`.

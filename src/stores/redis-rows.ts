@@ -82,10 +82,10 @@ export function redisRows(redis: RedisCommands): Store {
         head(next.rev) + next.state,
         next.deleteAt === undefined ? "" : String(Math.ceil(next.deleteAt)),
       ]),
-    async list(prefix, cursor = "0") {
+    async list(prefix, cursor = "0", { scanCount = PAGE_SIZE } = {}) {
       const match = `${(SHARED_KEY_PREFIX + prefix).replace(/[\\*?[\]]/g, "\\$&")}*`;
       const [[after, keys], { time }] = await Promise.all([
-        redis.scan(cursor, match, PAGE_SIZE).catch((error) => explain(error, prefix)),
+        redis.scan(cursor, match, scanCount).catch((error) => explain(error, prefix)),
         // No row has the empty key. Reading it gives the clock.
         run(READ, "", []),
       ]);

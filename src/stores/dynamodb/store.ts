@@ -113,7 +113,7 @@ export function dynamoDbStore(client: DynamoDBClient, options: DynamoDbStoreOpti
       const command = new ScanCommand({
         TableName: table,
         ConsistentRead: true,
-        Limit: PAGE_SIZE,
+        Limit: call?.scanCount ?? PAGE_SIZE,
         // Every item has the table's partition key, so one without ours shows that we were given the wrong name.
         FilterExpression: "begins_with(#key, :prefix) OR attribute_not_exists(#key)",
         ExpressionAttributeNames: { "#key": partitionKey },
