@@ -10,6 +10,7 @@ export {
   type Tenant,
 } from "./admin.ts";
 export { type AdminHandler, type AdminHandlerOptions, adminHandler } from "./handler/admin-handler.ts";
+export type { Access } from "./handler/context.ts";
 export type { Health } from "./health/index.ts";
 export type { LockStatus } from "./locks.ts";
 export { type RefusalReason, RefusedError } from "./refused.ts";

@@ -1,9 +1,9 @@
 import { memoryStore } from "tickguard";
 import { adminHandler } from "tickguard/admin";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { HOUR } from "../support/world.ts";
 import { operated } from "./operator.ts";
-import { answer, ORIGIN, site, TOKEN } from "./site.ts";
+import { answer, BEARER, ORIGIN, site, TOKEN } from "./site.ts";
 
 const READS = ["/", "/api/jobs", "/api/status?name=job", "/api/locks", "/api/lock-status", "/health", "/metrics", "/x"];
 const CHANGES = ["/", "/api/pause", "/api/resume", "/api/release", "/api/retry", "/api/release-lock"];
@@ -100,4 +100,60 @@ test("no answer may be cached or framed, a refusal included", async () => {
     expect(headers.get("cache-control")).toBe("no-store");
     expect(headers.get("content-security-policy")).toMatch(/default-src 'none'.*frame-ancestors 'none'/);
   }
+});
+
+describe("authorize", () => {
+  const byRole = (request: Request) => request.headers.get("x-role") ?? false;
+  const behindSignIn = (options) => site({ token: undefined, authorize: byRole, ...options });
+
+  test.each([false, undefined, null])("%j refuses every route before it makes a store", async (access) => {
+    const store = vi.fn(memoryStore);
+    expect(await statusesWith(behindSignIn({ store, authorize: async () => access }), {})).toEqual([401]);
+    expect(store).not.toHaveBeenCalled();
+  });
+
+  test.each([
+    [() => true, /must give "write", "read" or false, but gave another boolean/],
+    [() => "hunter2", /gave another string\.$/],
+    [() => Promise.reject(new TypeError("hunter2")), /^authorize threw TypeError\.$/],
+  ])("a wrong answer or an error lets nobody in, and is not quoted (%#)", async (authorize, message) => {
+    const client = behindSignIn({ store: memoryStore(), authorize });
+    expect(await statusesWith(client, {})).toEqual([500]);
+    expect((await answer(client.get("/health"))).error.message).toMatch(message);
+  });
+
+  test("a reader sees everything, and can change nothing", async () => {
+    const w = operated();
+    await w.attempt();
+    const { get, post } = behindSignIn({ store: w.link.store });
+    const reader = { "x-role": "read", ...OWN_PAGE };
+    for (const path of ["/", "/api/jobs", "/health", "/metrics"]) expect((await get(path, reader)).status).toBe(200);
+    for (const path of CHANGES) expect((await post(path, { name: "job" }, reader)).status).toBe(403);
+    expect(w.link.calls.filter(({ method }) => method === "swap")).toEqual([]);
+  });
+
+  test.each([
+    [{}, 200],
+    [{ ...OWN_PAGE, cookie: "app=1" }, 200],
+    [{ cookie: "app=1" }, 403],
+    [{ origin: "https://other.example" }, 403],
+    [{ "sec-fetch-site": "same-site" }, 403],
+  ])("a writer's change with %j gets %i", async (from, status) => {
+    const w = operated();
+    const { post } = behindSignIn({ store: w.link.store });
+    expect((await post("/api/pause", { name: "job" }, { "x-role": "write", ...from })).status).toBe(status);
+    expect((await w.status())?.state).toBe(status === 200 ? "paused" : undefined);
+  });
+
+  test("it is given the request and the env, but is not asked about a request that has the token", async () => {
+    const authorize = vi.fn(() => "read");
+    const handler = adminHandler({ store: memoryStore(), token: TOKEN, authorize });
+    const [request, env] = [new Request(`${ORIGIN}/health`), { STAGE: "prod" }];
+    await handler(request, env);
+    const change = new Request(`${ORIGIN}/api/pause`, { method: "POST", headers: BEARER, body: '{"name":"job"}' });
+    expect((await handler(change, env)).status).toBe(200);
+    expect(authorize).toHaveBeenCalledOnce();
+    expect(authorize.mock.calls[0][0]).toBe(request);
+    expect(authorize.mock.calls[0][1]).toBe(env);
+  });
 });

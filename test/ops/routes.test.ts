@@ -163,7 +163,7 @@ describe("many jobs", () => {
   ])("%s costs the same with 10,000 as with 1,000", async (path, expected) => {
     for (const size of [1000, 10_000]) {
       const { store, cost } = await crowd(size);
-      await site({ store }).get(path);
+      await site({ store, maxJobs: 500 }).get(path);
       expect(cost).toEqual(expected);
     }
   });
@@ -183,6 +183,6 @@ describe("many jobs", () => {
     let calls = 0;
     const list = async (prefix, cursor) => ({ ...(await store.list(cursor ?? prefix)), cursor: `none-${++calls}` });
     const health = await answer(site({ store: { ...store, list } }).get("/health"));
-    expect([health, calls]).toMatchObject([{ status: 503, complete: false, jobs: 1 }, 50]);
+    expect([health, calls]).toMatchObject([{ status: 503, complete: false, jobs: 1 }, 100]);
   });
 });

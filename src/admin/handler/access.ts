@@ -1,7 +1,9 @@
 import { deleteCookie, getSignedCookie, setSignedCookie } from "hono/cookie";
 import { MINUTE, SECOND } from "../../options/duration.ts";
-import { bearerToken, matchesSecret } from "../../triggers/http/secret.ts";
-import type { AppContext } from "./context.ts";
+import { ConfigError } from "../../options/errors.ts";
+import { type Parser, parseFunction } from "../../options/parse-options.ts";
+import { bearerToken, matchesSecret, threw } from "../../triggers/http/secret.ts";
+import type { Access, AppContext } from "./context.ts";
 
 const COOKIE = "tickguard_session";
 const SESSION_MS = 12 * 60 * MINUTE;
@@ -39,3 +41,22 @@ export function isFromOwnPage({ req }: AppContext): boolean {
   // Browsers leave that header out over plain HTTP.
   return site ? site === "same-origin" : req.header("origin") === new URL(req.url).origin;
 }
+
+/** A browser names the origin of every POST, and a program has no cookie that it sends unasked. */
+export const isFromBrowser = ({ req }: AppContext): boolean =>
+  ["sec-fetch-site", "origin", "cookie"].some((header) => req.header(header) !== undefined);
+
+type Authorize = (request: Request, env: unknown) => Promise<Access | false>;
+
+export const parseAuthorize: Parser<Authorize> = (value, option) => {
+  const authorize = parseFunction<(request: Request, env: unknown) => unknown>(value, option);
+  return async (request, env) => {
+    const access = await (async () => authorize(request, env))().catch((error) => {
+      throw new ConfigError(threw(option, error));
+    });
+    if (access === "write" || access === "read") return access;
+    if (!access) return false;
+    // The value is not shown, since it may be a user's record or a token.
+    throw new ConfigError(`${option} must give "write", "read" or false, but gave another ${typeof access}.`);
+  };
+};

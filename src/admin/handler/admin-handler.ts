@@ -1,3 +1,4 @@
+import { invocationsAreIsolated } from "../../lease/host.ts";
 import { DEFAULT_NAMESPACE, parseStore } from "../../lease/options.ts";
 import type { Store } from "../../lease/store.ts";
 import { ConfigError } from "../../options/errors.ts";
@@ -5,31 +6,35 @@ import { parseNamespace } from "../../options/names.ts";
 import { orFunction, parseCount, parseOptions } from "../../options/parse-options.ts";
 import { parseSecret, type Secret } from "../../triggers/http/secret.ts";
 import { ADMIN_OPTIONS, type AdminOptions } from "../admin.ts";
+import { parseAuthorize } from "./access.ts";
 import { createApp } from "./app.ts";
-import type { RequestSettings } from "./context.ts";
+import type { Access, RequestSettings } from "./context.ts";
 import { Problem } from "./problems.ts";
 
 export interface AdminHandlerOptions<Env = unknown> extends Omit<AdminOptions, "store" | "namespace"> {
   /** A function is called for each request that is let in. */
   store: Store | ((env: Env) => Store);
-  /** Every request needs it. While it is unset or blank, all are refused. */
-  token: Secret<Env>;
+  /** Lets its bearer read and write. While it is unset or blank, it lets nobody in. */
+  token?: Secret<Env>;
+  /** Puts the handler behind the application's own sign-in. It is asked about each request that has no token. */
+  authorize?: ((request: Request, env: Env) => Access | false | PromiseLike<Access | false>) | undefined;
   /** @default "default" */
   namespace?: string | ((env: Env) => string) | undefined;
-  /** How many jobs the page, `/health` and `/metrics` read. @default 500 */
+  /** How many jobs the page, `/health` and `/metrics` read. @default 5000, or 500 on Workers */
   maxJobs?: number | undefined;
 }
 
 export type AdminHandler<Env = unknown> = (request: Request, env?: Env) => Promise<Response>;
 
-// On Durable Objects each job that is read is a subrequest.
-const DEFAULT_MAX_JOBS = 500;
+// A Worker has few subrequests, and on Durable Objects each job that is read is one.
+const defaultMaxJobs = (): number => (invocationsAreIsolated() ? 500 : 5000);
 
 const OPTIONS = {
   ...ADMIN_OPTIONS,
   store: orFunction(parseStore),
   namespace: orFunction(parseNamespace),
   token: parseSecret,
+  authorize: parseAuthorize,
   maxJobs: parseCount,
 };
 
@@ -51,7 +56,14 @@ const asServerFault = (error: unknown): unknown =>
  * } satisfies ExportedHandler<Env>;
  */
 export function adminHandler<Env = unknown>(options: AdminHandlerOptions<Env>): AdminHandler<Env> {
-  const { store, namespace, token, maxJobs = DEFAULT_MAX_JOBS, ...fixed } = parseOptions(OPTIONS, options, ["store"]);
+  const {
+    store,
+    namespace,
+    token,
+    authorize,
+    maxJobs = defaultMaxJobs(),
+    ...fixed
+  } = parseOptions(OPTIONS, options, ["store"]);
   const app = createApp();
 
   function settingsFor(env: unknown): RequestSettings {
@@ -70,6 +82,10 @@ export function adminHandler<Env = unknown>(options: AdminHandlerOptions<Env>): 
       return Response.json(asServerFault(error), { status: 500 });
     }
     let settings: RequestSettings | undefined;
-    return app.fetch(request, { token: secret || undefined, settings: () => (settings ??= settingsFor(env)) });
+    return app.fetch(request, {
+      token: secret || undefined,
+      authorize: authorize && (() => authorize(request, env).catch((error) => Promise.reject(asServerFault(error)))),
+      settings: () => (settings ??= settingsFor(env)),
+    });
   };
 }

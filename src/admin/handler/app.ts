@@ -1,9 +1,9 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { hasSession, hasToken, isFromOwnPage } from "./access.ts";
+import { hasSession, hasToken, isFromBrowser, isFromOwnPage } from "./access.ts";
 import { addApi } from "./api.ts";
 import { addPage, answerSignIn, showProblem } from "./browser.ts";
-import type { AppEnv } from "./context.ts";
+import type { AppContext, AppEnv } from "./context.ts";
 import { Problem, problemOf, requestProblem } from "./problems.ts";
 
 const MAX_BODY_BYTES = 16_384;
@@ -28,14 +28,28 @@ const setHeaders: MiddlewareHandler<AppEnv> = async (c, next) => {
   if (c.res.status === 401) c.header("www-authenticate", 'Bearer realm="tickguard"');
 };
 
+function refusal({ env }: AppContext): Problem {
+  if (env.authorize) return unauthorized("You are not signed in, or may not see the jobs.");
+  if (env.token) return unauthorized('Send the admin token in an "Authorization: Bearer" header.');
+  return unauthorized("The admin handler's token is not set, so it refuses every request.");
+}
+
 const checkAccess: MiddlewareHandler<AppEnv> = async (c, next) => {
-  if (!c.env.token) throw unauthorized("The admin handler's token is not set, so it refuses every request.");
-  if (await hasToken(c)) return next();
-  const isTrusted = c.req.method === "GET" || c.req.method === "HEAD" || isFromOwnPage(c);
-  const signedIn = isTrusted && (await answerSignIn(c));
+  if (await hasToken(c)) {
+    c.set("access", "write");
+    return next();
+  }
+  const isChange = c.req.method !== "GET" && c.req.method !== "HEAD";
+  const signedIn = isChange && c.env.token && isFromOwnPage(c) && (await answerSignIn(c));
   if (signedIn) return signedIn;
-  if (!(await hasSession(c))) throw unauthorized('Send the admin token in an "Authorization: Bearer" header.');
-  if (!isTrusted) throw requestProblem(403, "A change must come from the admin page itself.");
+
+  const access = (await hasSession(c)) ? "write" : await c.env.authorize?.();
+  if (!access) throw refusal(c);
+  if (isChange && isFromBrowser(c) && !isFromOwnPage(c)) {
+    throw requestProblem(403, "A change must come from the admin page itself.");
+  }
+  if (isChange && access === "read") throw requestProblem(403, "You may see the jobs, but not change them.");
+  c.set("access", access);
   return next();
 };
 

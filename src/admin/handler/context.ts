@@ -7,13 +7,17 @@ export interface RequestSettings extends Settings {
   maxJobs: number;
 }
 
+/** What a request may do. */
+export type Access = "write" | "read";
+
 export interface AppEnv {
   Bindings: {
     token: string | undefined;
+    authorize: (() => Promise<Access | false>) | undefined;
     /** Called only once the request is let in, so that a stranger never reaches the store. */
     settings(): RequestSettings;
   };
-  Variables: { nonce: string };
+  Variables: { nonce: string; access: Access };
 }
 
 export type AppContext = Context<AppEnv>;

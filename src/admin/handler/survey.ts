@@ -20,7 +20,7 @@ export interface Filter {
 
 // In a table that others share, a page may hold few of our rows or none.
 const MIN_PAGES = 50;
-const ROWS_A_PAGE = 10;
+const ROWS_A_PAGE = 50;
 
 // Locks come and go, and leave many free rows behind.
 const MAX_LOCK_ROWS = 100;
