@@ -7,6 +7,7 @@ import { parseCount } from "../src/options/parse-options.ts";
 import { stamp, writeSection } from "./report.ts";
 import { bundles } from "./sections/bundles.ts";
 import { burst } from "./sections/burst.ts";
+import { commit } from "./sections/commit.ts";
 import { cost } from "./sections/cost.ts";
 import { cpu } from "./sections/cpu.ts";
 import { FAULT_TICKS, faults } from "./sections/faults.ts";
@@ -24,6 +25,7 @@ const SECTIONS: Record<string, (options: { ticks: number }) => Promise<string>> 
   burst,
   cost,
   latency,
+  commit,
   locks,
   faults,
 };

@@ -1,8 +1,9 @@
-// npm run faults [-- --ticks 30 --lease 5000] [store ...]
+// npm run faults [-- --ticks 30 --lease 5000] [store or "commits" ...]
 
 import { parseArgs } from "node:util";
 import { parsePositiveDuration } from "../../src/options/duration.ts";
 import { parseCount } from "../../src/options/parse-options.ts";
+import { commitTrials } from "../commits/trials.ts";
 import { quietEnv } from "../quiet-env.ts";
 import { complaints, FULL_PLAN, planOf } from "./trial.ts";
 import { ourTrials } from "./trials.ts";
@@ -12,21 +13,29 @@ const { values, positionals } = parseArgs({
   options: { ticks: { type: "string" }, lease: { type: "string" } },
   allowPositionals: true,
 });
-const plan = {
-  ...planOf(parseCount(values.ticks ?? FULL_PLAN.ticks, "--ticks")),
-  leaseMs: parsePositiveDuration(values.lease ?? FULL_PLAN.leaseMs, "--lease"),
+const given = {
+  ...(values.ticks !== undefined && { ticks: parseCount(values.ticks, "--ticks") }),
+  ...(values.lease !== undefined && { leaseMs: parsePositiveDuration(values.lease, "--lease") }),
 };
 
+const guardTrials = ourTrials.map(({ title, run }) => ({
+  title,
+  async run({ ticks = FULL_PLAN.ticks, leaseMs = FULL_PLAN.leaseMs }) {
+    const plan = { ...planOf(ticks), leaseMs };
+    const result = await run(plan);
+    return { result: { ...plan, ...result }, wrong: complaints(result, plan) };
+  },
+}));
+const trials = [...guardTrials, ...commitTrials];
+
 const chosen = positionals.flatMap((word) => {
-  const found = ourTrials.filter(({ title }) => title.toLowerCase().includes(word.toLowerCase()));
+  const found = trials.filter(({ title }) => title.toLowerCase().includes(word.toLowerCase()));
   if (found.length > 0) return found;
-  throw new Error(`"${word}" is in none of: ${ourTrials.map(({ title }) => title).join(", ")}.`);
+  throw new Error(`"${word}" is in none of: ${trials.map(({ title }) => title).join("; ")}.`);
 });
 
-console.log(plan);
-for (const { title, run } of chosen.length > 0 ? chosen : ourTrials) {
-  const result = await run(plan);
-  const wrong = complaints(result, plan);
+for (const { title, run } of chosen.length > 0 ? chosen : trials) {
+  const { result, wrong } = await run(given);
   console.log(`${title}: ${wrong.length > 0 ? `FAILED, ${wrong.join("; ")}` : "passed"}`, result);
   if (wrong.length > 0) process.exitCode = 1;
 }

@@ -1,5 +1,13 @@
 import { anyJobFormat } from "../jobs/formats/any.ts";
-import { heldUntil, isHeld, type Ledger, liveLease, type MissedTicks, type RunResult } from "../jobs/ledger.ts";
+import {
+  hasCommitted,
+  heldUntil,
+  isHeld,
+  type Ledger,
+  liveLease,
+  type MissedTicks,
+  type RunResult,
+} from "../jobs/ledger.ts";
 import type { StoreTime } from "../lease/store.ts";
 import { foreignRow, StoreError } from "../options/errors.ts";
 import type { StoredSchedule } from "../options/schedule.ts";
@@ -63,7 +71,13 @@ function stateOf(ledger: Ledger, time: StoreTime): JobStatus["state"] {
   return liveLease(ledger, time) ? "running" : "idle";
 }
 
-function showLedger({ name, key }: Subject, ledger: Ledger, time: StoreTime, graceMs: number): JobStatus {
+/** A run that died after its commit has succeeded, and its lease is of no account once it has expired. */
+function withoutDeadLease(ledger: Ledger, time: StoreTime): Ledger {
+  return hasCommitted(ledger) && !liveLease(ledger, time) ? { ...ledger, lease: undefined } : ledger;
+}
+
+function showLedger({ name, key }: Subject, stored: Ledger, time: StoreTime, graceMs: number): JobStatus {
+  const ledger = withoutDeadLease(stored, time);
   const { fence, lease, pausedAt, open, settled, runs, schedules } = ledger;
   const isRunning = liveLease(ledger, time) !== undefined;
   const unfinished = open.find(({ checkpoint }) => checkpoint);

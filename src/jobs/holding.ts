@@ -4,19 +4,27 @@ import type { StoreError } from "../options/errors.ts";
 import type { Turn } from "./asking.ts";
 import { parseCheckpoint } from "./checkpoint.ts";
 import type { Grant } from "./claim.ts";
+import { hasRunSucceeded } from "./commit.ts";
 import type { Ledger } from "./ledger.ts";
 import { rememberLeftover } from "./leftovers.ts";
 import type { Ending } from "./policy.ts";
+import { startRecording } from "./recording.ts";
 import type { Run } from "./run.ts";
-import { finish, ownLease, renew, save } from "./settle.ts";
+import { finish, ownLease, renew } from "./settle.ts";
 
 /** How the job itself ended. */
 export type JobEnd = Omit<Ending, "endedAt" | "inTime">;
 
+/** What became of the lease, and the result as it is recorded. */
+export interface Ended {
+  lease: LeaseEnd;
+  result: JobEnd["result"];
+}
+
 /** A run's side of its lease, from the grant to the release. */
-export interface Holding extends Pick<Run, "signal" | "deadline" | "assertHeld" | "save"> {
+export interface Holding extends Pick<Run, "signal" | "deadline" | "assertHeld" | "save" | "commit"> {
   /** Records the result. Never throws, so that the job's own value or error reaches the caller. */
-  end(how: JobEnd): Promise<LeaseEnd>;
+  end(how: JobEnd): Promise<Ended>;
 }
 
 /** Under `onStoreError: "run"` nothing is stored, but the signal still aborts in time. */
@@ -28,6 +36,7 @@ export function holdNothing({ row: { host }, timing, subject, emit }: Turn): Hol
     { startedAt, expiresAt: startedAt + timing.capMs },
     { renew: refuse, isHeld: refuse },
   );
+  let hasTriedCommit = false;
   return {
     signal,
     deadline,
@@ -36,14 +45,19 @@ export function holdNothing({ row: { host }, timing, subject, emit }: Turn): Hol
       parseCheckpoint(value);
       return refuse();
     },
-    async end() {
+    commit() {
+      hasTriedCommit = true;
+      return refuse();
+    },
+    async end({ result }) {
       stop();
-      return "none";
+      return { lease: "none", result: hasTriedCommit && result === "succeeded" ? "failed" : result };
     },
   };
 }
 
-export function hold({ row, timing, claimant, policy, subject, emit }: Turn, grant: Grant): Holding {
+export function hold(turn: Turn, grant: Grant): Holding {
+  const { row, timing, claimant, policy, subject, emit } = turn;
   const { host, latestAt, update } = row;
   const { token } = claimant;
   const isLive = (ledger: Ledger): boolean => {
@@ -55,42 +69,51 @@ export function hold({ row, timing, claimant, policy, subject, emit }: Turn, gra
     isHeld: (limit) => update((ledger) => ({ result: isLive(ledger) }), limit, true),
   });
   const { signal, deadline, assertHeld } = keeper;
-  let saving: Promise<void> | undefined;
+  const { save, commit, lastCommit } = startRecording(turn, grant, keeper);
 
-  async function record(how: JobEnd): Promise<LeaseEnd> {
+  /** `seen` is the row that the result went into, if the store answered. */
+  async function record(how: JobEnd): Promise<Ended & { seen?: Ledger | undefined }> {
     const moment = host.now();
     const assumedEnd = latestAt(moment);
     const limit = timing.urgentLimit();
     const ending = (): Ending => ({ ...how, endedAt: latestAt(moment), inTime: !signal.aborted });
-    const write = () => update((ledger) => finish(ledger, token, ending(), policy), limit);
-    let outcome: LeaseEnd = "unconfirmed";
+    const write = () =>
+      update((ledger) => {
+        const decision = finish(ledger, token, ending(), policy);
+        return { ...decision, result: { lease: decision.result, seen: ledger } };
+      }, limit);
+    let outcome: { lease: LeaseEnd; seen?: Ledger } = { lease: "unconfirmed" };
     try {
       outcome = await write();
       // The reply showed that the host's clock had stood still, so an idle hold was stamped too early.
-      if (outcome === "released" && latestAt(moment) > assumedEnd) await write();
+      if (outcome.lease === "released" && latestAt(moment) > assumedEnd) await write();
     } catch (error) {
       rememberLeftover(host, token, { ending: ending(), policy });
       emit({ type: "store-error", operation: "release", error: error as StoreError });
     }
-    return outcome;
+    return { ...outcome, result: how.result };
+  }
+
+  /** Once `run.commit` was called, returning is no success. Only the row tells whether the transaction committed. */
+  async function recordAfterCommit(how: JobEnd): Promise<Ended> {
+    const hasReturned = how.result === "succeeded";
+    const { lease, result, seen } = await record(hasReturned ? { result: "failed" } : how);
+    const isLikely = hasReturned && lastCommit() === "written";
+    const hasSucceeded = (seen && hasRunSucceeded(seen, token)) ?? isLikely;
+    return { lease, result: hasSucceeded ? "succeeded" : result };
   }
 
   return {
     signal,
     deadline,
     assertHeld,
-    async save(value) {
-      const checkpoint = { value: parseCheckpoint(value), legs: grant.checkpoint?.legs ?? 0 };
-      // One at a time, or an earlier save that met a conflict could overwrite a later one.
-      const write = () => keeper.whileHeld((limit) => update((ledger) => save(ledger, token, checkpoint), limit));
-      saving = saving ? saving.then(write, write) : write();
-      return saving;
-    },
+    save,
+    commit,
     async end(how) {
       keeper.stop();
-      const outcome = await record(how);
-      if (outcome === "lost") keeper.lose();
-      return outcome;
+      const ended = await (lastCommit() === "none" ? record(how) : recordAfterCommit(how));
+      if (ended.lease === "lost") keeper.lose();
+      return ended;
     },
   };
 }

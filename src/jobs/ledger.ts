@@ -139,6 +139,10 @@ export const isAhead = (tick: number, time: StoreTime): boolean => tick > time.l
 export const liveLease = ({ lease }: Ledger, time: StoreTime): Lease | undefined =>
   lease && time.earliest < lease.expiresAt ? lease : undefined;
 
+/** Whether the lease's run has recorded its success already, with `run.commit`. */
+export const hasCommitted = ({ lease, runs }: Pick<Ledger, "lease" | "runs">): boolean =>
+  lease !== undefined && runs[0]?.token === lease.token;
+
 /** When the later of the two holds ends. */
 export function heldUntil({ holdUntil, idleUntil }: Ledger): number | undefined {
   if (holdUntil === undefined || idleUntil === undefined) return holdUntil ?? idleUntil;

@@ -6,6 +6,7 @@ import { toDate } from "../options/tick.ts";
 import type { Turn } from "./asking.ts";
 import { parseCheckpoint } from "./checkpoint.ts";
 import type { Grant } from "./claim.ts";
+import { misreported } from "./commit.ts";
 import { hold, holdNothing, type JobEnd } from "./holding.ts";
 import type { Checkpoint } from "./ledger.ts";
 import type { Continued, Ran } from "./outcome.ts";
@@ -39,8 +40,10 @@ export async function perform<T>(
   const startedAt = row.host.now();
   const report = async (how: JobEnd, error?: unknown) => {
     const durationMs = Math.round(row.host.now() - startedAt);
-    const lease = await end(how);
-    emit({ type: "finished", result: how.result, attempt, fence, durationMs, lease, error });
+    const { lease, result } = await end(how);
+    const fault = misreported(how.result, result, subject);
+    emit({ type: "finished", result, attempt, fence, durationMs, lease, error: fault ?? error });
+    if (fault) throw fault;
     return lease;
   };
 

@@ -25,8 +25,16 @@ export interface Run {
   assertHeld(): Promise<void>;
   /** What an earlier leg or attempt at this tick last saved, or `undefined`. */
   checkpoint: unknown;
-  /** Stores JSON of at most 16 KB for the next attempt. Throws `LeaseLostError` if the lease is gone. */
-  save(checkpoint: unknown): Promise<void>;
+  /**
+   * Stores JSON of at most 16 KB for the next attempt. Throws `LeaseLostError` if the lease is gone.
+   * With a transaction, as for `commit`, it is stored if and only if that commits.
+   */
+  save(checkpoint: unknown, transaction?: unknown): Promise<void>;
+  /**
+   * Records the success inside a transaction on the store's database, so that the tick succeeds if and only if that
+   * commits. On D1 and DynamoDB, pass the list of writes to send with it. Throws `LeaseLostError` if the lease is gone.
+   */
+  commit(transaction: unknown): Promise<void>;
   /** Return this to save a checkpoint and free the lease. The next invocation resumes this tick, no sooner than `after`. */
   continueLater(checkpoint: unknown, options?: { after?: Duration | undefined }): Continued;
 }

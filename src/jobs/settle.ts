@@ -7,6 +7,7 @@ import type { Timetable } from "../options/schedule.ts";
 import {
   type Checkpoint,
   findOpen,
+  hasCommitted,
   KEPT_RUNS,
   type Lease,
   type Ledger,
@@ -40,7 +41,15 @@ function succeed(ledger: Ledger, tick: number | undefined, timetable: Timetable 
   return isTestEvent ? next : { ...next, lastSucceeded: Math.max(tick, lastSucceeded) };
 }
 
-/** Moves the lease into the history, and closes its tick if it succeeded. */
+/** However a run that has committed ends, its success stands. Only its duration grows. */
+function endCommitted(ledger: Ledger, endedAt: number): Ledger {
+  const runs = ledger.runs.map((run, at) =>
+    at === 0 ? { ...run, durationMs: Math.max(run.durationMs, endedAt - run.startedAt) } : run,
+  );
+  return { ...ledger, lease: undefined, runs };
+}
+
+/** Moves the lease into the history, and closes its tick if it succeeded. A run that has committed is there already. */
 export function endLease(
   ledger: Ledger,
   lease: Lease,
@@ -48,6 +57,7 @@ export function endLease(
   endedAt: number,
   timetable?: Timetable,
 ): Ledger {
+  if (hasCommitted(ledger)) return { ...ledger, lease: undefined };
   const { token, startedAt, attempt, tick } = lease;
   const run = { token, result, startedAt, durationMs: Math.max(0, endedAt - startedAt), attempt, tick, rest: [] };
   const ended = { ...ledger, lease: undefined, runs: [run, ...ledger.runs].slice(0, KEPT_RUNS) };
@@ -98,6 +108,8 @@ export function finish(
   const { result, checkpoint, afterMs, endedAt, inTime } = ending;
   const lease = ownLease(ledger, token);
   const idleUntil = holdEnd(endedAt, policy.idleAtLeastFor);
+  if (lease && hasCommitted(ledger))
+    return { next: endCommitted({ ...ledger, idleUntil }, endedAt), result: "released" };
   if (lease) {
     const reached = reach(leasedTick(ledger, lease), checkpoint, policy);
     const saved = withOpen(ledger, { ...reached, notBefore: holdEnd(endedAt, afterMs) });

@@ -1,10 +1,11 @@
 import { DAY } from "../options/duration.ts";
 import type { Format } from "./format.ts";
 import { type Host, hostOf } from "./host.ts";
+import { swapLoopIn } from "./in-transaction.ts";
 import { inTurn, type Send } from "./queue.ts";
 import { noteFailure, type Reply, recall, remember } from "./remembered.ts";
 import type { Decision } from "./rules.ts";
-import { exactly, type NextRow, type Snapshot, type Store, type StoreTime } from "./store.ts";
+import { exactly, type NextRow, type Row, type Snapshot, type Store, type StoreTime } from "./store.ts";
 import type { StoreRequest } from "./store-call.ts";
 import { bearsOut, type ClockReading, hasKeptTime, readClock } from "./store-clock.ts";
 import type { TimeLimit } from "./time-limit.ts";
@@ -33,6 +34,8 @@ export interface RowHandle<State> {
    * That may justify a write, never an answer: if the rule writes nothing, the row is read.
    */
   guess<Result>(rule: Rule<State, Result>, limit: TimeLimit): Promise<Result>;
+  /** As `update`, inside a transaction of the caller's own. */
+  updateIn<Result>(transaction: unknown, rule: Rule<State, Result>): Promise<Result>;
 }
 
 export interface RowSettings {
@@ -75,6 +78,8 @@ export function openRow<State>(settings: RowSettings, key: string, format: Forma
   let isClockSuspect = false;
   let tripMs: number | undefined;
   let writeInDoubt: { over: string | undefined } | undefined;
+  // Written in a transaction since the last reply. That may have rolled back, so it justifies no answer.
+  let uncommitted: Row | undefined;
 
   const latestAt = (moment = host.now()): number => Math.round(moment + (clock?.offsetMs ?? Infinity));
   const timeOf = ({ clock: { time } }: Reply): StoreTime => timeUpTo(time, Math.min(time.latest, latestAt()));
@@ -95,6 +100,7 @@ export function openRow<State>(settings: RowSettings, key: string, format: Forma
   function note(reply: Reply, wrote: boolean): void {
     remember(store, key, reply, { wrote, isFirst: !lastReply });
     lastReply = reply;
+    uncommitted = undefined;
     if (reply.row?.rev !== writeInDoubt?.over) writeInDoubt = undefined;
   }
 
@@ -177,8 +183,19 @@ export function openRow<State>(settings: RowSettings, key: string, format: Forma
     update: (rule, limit, fresh = false) =>
       operate(limit, async (send) => {
         if (fresh || !lastReply || !clock) return swapLoop(send, rule, await read(send));
-        return swapLoop(send, rule, lastReply, timeUpTo(lastReply.clock.time, latestAt()));
+        const last = { ...lastReply, row: uncommitted ?? lastReply.row };
+        const time = timeUpTo(last.clock.time, latestAt());
+        if (uncommitted && !rule(decode(last), time, true).next) return swapLoop(send, rule, await read(send));
+        return swapLoop(send, rule, last, time);
       }),
     guess: (rule, limit) => operate(limit, (send) => guessLoop(send, rule)),
+    async updateIn(transaction, rule) {
+      const time = timeUpTo(lastReply?.clock.time ?? exactly(0), latestAt());
+      const codec = { format, toRow: (state: State) => toRow(state, time) };
+      const likely = uncommitted ?? lastReply?.row;
+      const reply = await swapLoopIn({ store, key, transaction }, codec, likely, (state) => rule(state, time, false));
+      uncommitted = reply.written ?? uncommitted;
+      return reply.result;
+    },
   };
 }

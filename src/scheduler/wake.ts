@@ -51,7 +51,14 @@ function record(report: WakeUpReport, event: GuardEvent): void {
   if (event.type === "warning" && event.code === "gave-up") report.gaveUp.push({ name, key, tick });
   if (event.type !== "finished") return;
   const { attempt, result, error } = event;
-  report.runs.push({ name, key, tick, attempt, result, ...(result === "failed" && { error }) });
+  report.runs.push({
+    name,
+    key,
+    tick,
+    attempt,
+    result,
+    ...((result === "failed" || error !== undefined) && { error }),
+  });
 }
 
 /** Never rejects. */

@@ -1,5 +1,6 @@
 import type { ConformanceCase } from "./conformance/case.ts";
 import { type CommitCase, type JobWrites, swapInCases } from "./conformance/commit.ts";
+import { committedCases } from "./conformance/committed.ts";
 import { guardedCases } from "./conformance/guarded.ts";
 import { listCases } from "./conformance/list.ts";
 import { rowCases } from "./conformance/rows.ts";
@@ -14,4 +15,4 @@ export type { CommitCase, ConformanceCase, JobWrites };
 export const storeConformance: readonly ConformanceCase[] = [...rowCases, ...timeCases, ...listCases, ...guardedCases];
 
 /** What a store that has `swapIn` must do as well. */
-export const commitConformance: readonly CommitCase[] = [...swapInCases];
+export const commitConformance: readonly CommitCase[] = [...swapInCases, ...committedCases];

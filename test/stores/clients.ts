@@ -4,6 +4,7 @@
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { commitsInTransactions, commitsOnAServer, writesOf } from "./commits.ts";
 import { commitConforms, listKeys } from "./conforms.ts";
 import { patientGuard, tick } from "./over-tcp.ts";
 import { expectRefusal } from "./sql.ts";
@@ -31,17 +32,7 @@ export async function onDrizzle(version, entry, driver) {
   return import(outfile);
 }
 
-/** A row with no unique key, so that a second write shows. */
-export const writesOf = ({ transaction, run }) => ({
-  add: (mark, work, isolation?) =>
-    transaction(async (tx) => {
-      await run(`insert into invoices values ('${mark}')`, tx);
-      await work(tx);
-    }, isolation),
-  count: async (mark) => (await run(`select mark from invoices where mark = '${mark}'`)).length,
-});
-
-/** `open` takes the store's options. `more` declares further tests, and is given a function that gives the client. */
+/** `open` gives a client. `more` declares further tests, and is given a function that gives the client. */
 export function behavesAsClient(title, open, more = (_client) => {}) {
   describe(title, () => {
     let client: Awaited<ReturnType<typeof open>>;
@@ -72,6 +63,22 @@ export function behavesAsClient(title, open, more = (_client) => {}) {
     });
 
     commitConforms("commit", () => ({ store: client.store(), writes: writesOf(client) }));
+    commitsInTransactions(() => client);
     more(() => client);
   });
+}
+
+/** The first has our table, and the second has none. */
+export const OTHER_DATABASES = ["staging", "blank"];
+
+export const urlOf = ({ url }, database) => Object.assign(new URL(url), database && { pathname: database }).href;
+
+/** `open` takes a URL and a number of connections. */
+export function behavesAsClientOfServer(name, server, open) {
+  const openOn = (connections, database?) => open(urlOf(server(), database), connections);
+  behavesAsClient(
+    `with ${name}`,
+    () => openOn(3),
+    (client) => commitsOnAServer(client, openOn, OTHER_DATABASES),
+  );
 }

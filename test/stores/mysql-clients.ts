@@ -2,9 +2,9 @@ import { drizzle as overProxy } from "drizzle-orm/mysql-proxy";
 import { createPool as createCallbackPool } from "mysql2";
 import { createPool } from "mysql2/promise";
 import { drizzleStore } from "tickguard/drizzle/mysql";
-import { mysqlStore } from "tickguard/mysql";
+import { createTableSql, mysqlStore } from "tickguard/mysql";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { behavesAsClient, DRIZZLE_VERSIONS, INVOICES_SQL, onDrizzle } from "./clients.ts";
+import { behavesAsClientOfServer, DRIZZLE_VERSIONS, INVOICES_SQL, OTHER_DATABASES, onDrizzle } from "./clients.ts";
 import { behavesOverTcp, failureOf, patientGuard } from "./over-tcp.ts";
 import { expectRefusal } from "./sql.ts";
 
@@ -55,10 +55,13 @@ const CLIENTS = {
 export function behavesOnEachMySqlClient(server) {
   beforeAll(async () => {
     const { run, close } = overMysql2(server().url, 1);
-    await run(INVOICES_SQL).finally(close);
+    await run(INVOICES_SQL);
+    for (const database of OTHER_DATABASES) await run(`create database ${database}`);
+    await run(`use ${OTHER_DATABASES[0]}`);
+    await run(createTableSql()).finally(close);
   });
 
-  for (const [name, open] of Object.entries(CLIENTS)) behavesAsClient(`with ${name}`, () => open(server().url, 3));
+  for (const [name, open] of Object.entries(CLIENTS)) behavesAsClientOfServer(name, server, open);
 
   describe("with no ORM", () => {
     const connect = (url) => {

@@ -4,7 +4,14 @@ import postgres from "postgres";
 import { ConfigError } from "tickguard";
 import { createTableSql, postgresStore } from "tickguard/postgres";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { behavesAsClient, DRIZZLE_VERSIONS, INVOICES_SQL, onDrizzle } from "./clients.ts";
+import {
+  behavesAsClientOfServer,
+  DRIZZLE_VERSIONS,
+  INVOICES_SQL,
+  OTHER_DATABASES,
+  onDrizzle,
+  urlOf,
+} from "./clients.ts";
 import { behavesOverTcp, failureOf } from "./over-tcp.ts";
 import { expectRefusal } from "./sql.ts";
 
@@ -117,10 +124,14 @@ const CLIENTS = {
 export function behavesOnEachPostgresClient(server) {
   beforeAll(async () => {
     const { run, close } = overPg(server().url, 1);
-    await run(INVOICES_SQL).finally(close);
+    await run(INVOICES_SQL);
+    for (const database of OTHER_DATABASES) await run(`create database ${database}`);
+    await close();
+    const other = overPg(urlOf(server(), OTHER_DATABASES[0]), 1);
+    await other.run(createTableSql()).finally(other.close);
   });
 
-  for (const [name, open] of Object.entries(CLIENTS)) behavesAsClient(`with ${name}`, () => open(server().url, 3));
+  for (const [name, open] of Object.entries(CLIENTS)) behavesAsClientOfServer(name, server, open);
 
   describe.for([
     ["pg", overPg],

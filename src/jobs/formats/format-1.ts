@@ -1,7 +1,16 @@
 // Format 1 has no list of open ticks. They are worked out from its fields, and written back to them.
 
 import type { StoredSchedule } from "../../options/schedule.ts";
-import { fateOf, findOpen, type Ledger, MAX_RANGES, type OpenTick, type PastRun, usedAttempts } from "../ledger.ts";
+import {
+  fateOf,
+  findOpen,
+  hasCommitted,
+  type Ledger,
+  MAX_RANGES,
+  type OpenTick,
+  type PastRun,
+  usedAttempts,
+} from "../ledger.ts";
 import { type Fate, forgetOldest, inOrder, join, only, type Range, uncovered } from "../ranges.ts";
 import type { Format1, StoredSpan } from "./format-1-shape.ts";
 import { decodeRun, encodeRun } from "./runs.ts";
@@ -27,7 +36,7 @@ function decodeOpen({ watermark, progress, reopened = [] }: Format1, ledger: Led
   const last = lease ?? runs[0];
   const testEvents = runs.map(({ tick }) => tick).filter((tick = -Infinity) => tick > (watermark?.tick ?? -Infinity));
   const started = [watermark?.tick, ...testEvents].filter((tick) => tick !== undefined && !fateOf(ledger, tick));
-  const inHand = last && (lease || progress) ? [last.tick] : [];
+  const inHand = last && (lease || progress) && !hasCommitted(ledger) ? [last.tick] : [];
 
   return [...new Set([...reopened, ...started, ...inHand])].map((tick) => {
     const open = { tick, isReopened: tick !== undefined && reopened.includes(tick) };

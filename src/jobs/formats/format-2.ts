@@ -1,6 +1,6 @@
 // Format 2 is the ledger as it stands, once it has forgotten what it has no room for.
 
-import type { Lease, Ledger, OpenTick, SchedulerState } from "../ledger.ts";
+import { hasCommitted, type Lease, type Ledger, type OpenTick, type SchedulerState } from "../ledger.ts";
 import { forget } from "../scheduler/forget.ts";
 import { unlessEmpty } from "./format-1.ts";
 import type { Format2 } from "./format-2-shape.ts";
@@ -15,7 +15,8 @@ export function decodeFormat2(stored: Format2): Ledger {
   const { missedTicks = "latest", jitterMs = 0, graceMs, knownSince, keptCheckpoints = [], ...ofTicks } = ofScheduler;
   const { schedules, scheduledSince, earlierSchedules = [], ...ofRuns } = ofTicks;
   const { watermark, succeeded, open = [], settled, runs, ...unknown } = ofRuns;
-  const running = firstRunOf(lease);
+  const pastRuns = decodeRunsApart(runs);
+  const running = hasCommitted({ lease, runs: pastRuns }) ? undefined : firstRunOf(lease);
   const isImplied = running && !open.some(({ tick }) => tick === running.tick);
   return {
     ...{ fence, lease, holdUntil, idleUntil, pausedAt, resumedAt },
@@ -25,7 +26,7 @@ export function decodeFormat2(stored: Format2): Ledger {
     lastSucceeded: succeeded,
     open: isImplied ? [...open, running] : open,
     settled: decodeRanges(settled),
-    runs: decodeRunsApart(runs),
+    runs: pastRuns,
     unknown,
   };
 }

@@ -12,7 +12,7 @@ export interface ScheduledRun {
   tick: Date;
   attempt: number;
   result: "succeeded" | "failed" | "continued";
-  /** What the job threw. */
+  /** What the job threw. A run that had committed by then has succeeded all the same. */
   error?: unknown;
 }
 

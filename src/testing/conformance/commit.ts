@@ -18,7 +18,7 @@ export interface CommitCase {
   run(connect: () => Store | Promise<Store>, writes: JobWrites): Promise<void>;
 }
 
-interface Scene {
+export interface Scene {
   store: Store;
   writes: JobWrites;
   /** No other case uses this namespace, which also serves as the mark. */

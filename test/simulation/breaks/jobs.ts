@@ -110,9 +110,9 @@ export const JOB_BREAKS: Break[] = [
     apply: replace(holding, "hold", (hold) => (turn, grant) => {
       const held = hold(turn, grant);
       const end: typeof held.end = async (how) => {
-        const lease = await held.end(how);
-        if (lease === "unconfirmed") throw new Error("The release failed.");
-        return lease;
+        const ended = await held.end(how);
+        if (ended.lease === "unconfirmed") throw new Error("The release failed.");
+        return ended;
       };
       return { ...held, end };
     }),

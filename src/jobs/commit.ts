@@ -1,0 +1,53 @@
+// The rules for writes that go with the job's own transaction. No I/O, clock or randomness.
+
+import type { Decision } from "../lease/rules.ts";
+import { onAnotherDatabase } from "../lease/transactions.ts";
+import { ConfigError } from "../options/errors.ts";
+import { hasCommitted, type Ledger, type RunResult } from "./ledger.ts";
+import type { Policy } from "./policy.ts";
+import { finish, ownLease } from "./settle.ts";
+
+/** Records the success as the run's end would, but the lease stays. Gives whether the run still had it. */
+export function commit(ledger: Ledger, token: string, policy: Policy, now: number): Decision<Ledger, boolean> {
+  const lease = ownLease(ledger, token);
+  if (!lease) return { result: false };
+  const { next = ledger } = finish(ledger, token, { result: "succeeded", endedAt: now, inTime: true }, policy);
+  return { next: { ...next, lease, idleUntil: ledger.idleUntil }, result: true };
+}
+
+/** Writes that come after the commit would be lost to a crash, since the tick does not run again. */
+export function unlessCommitted(
+  ledger: Ledger,
+  token: string,
+  change: () => Decision<Ledger, boolean>,
+): Decision<Ledger, boolean | "committed"> {
+  return ownLease(ledger, token) && hasCommitted(ledger) ? { result: "committed" } : change();
+}
+
+/** Gives `undefined` for a run that the ledger does not know. */
+export function hasRunSucceeded(ledger: Ledger, token: string): boolean | undefined {
+  const own = ledger.runs.filter((run) => run.token === token);
+  if (own.length === 0 && !ownLease(ledger, token)) return undefined;
+  return own.some(({ result }) => result === "succeeded");
+}
+
+/**
+ * A transaction's row that does not know the run is another database's. Only a run that is past its time
+ * can have been pushed out of its own row's history, by runs with higher fences.
+ */
+export function checkDatabase(ledger: Ledger, run: { token: string; fence: number; isLate: boolean }): void {
+  const mayBeForgotten = run.isLate && ledger.fence > run.fence;
+  if (hasRunSucceeded(ledger, run.token) === undefined && !mayBeForgotten) throw onAnotherDatabase();
+}
+
+export const alreadyCommitted = (subject: string): ConfigError =>
+  new ConfigError(
+    `${subject} has committed, so its tick has succeeded and does not run again. Commit once and last, and use run.save(value, tx) for the steps before.`,
+  );
+
+/** For a job that returned, where the record differs from what that says. */
+export function misreported(returned: RunResult, recorded: RunResult, subject: string): Error | undefined {
+  if (returned === "failed" || returned === recorded) return undefined;
+  if (recorded === "succeeded") return alreadyCommitted(subject);
+  return new Error(`${subject} called run.commit, but no transaction committed it. The tick has not succeeded.`);
+}

@@ -1,0 +1,55 @@
+// What a job writes to its row while it runs: checkpoints, and its success.
+
+import type { Keeper } from "../lease/keeper.ts";
+import type { Rule } from "../lease/row.ts";
+import type { Turn } from "./asking.ts";
+import { parseCheckpoint } from "./checkpoint.ts";
+import type { Grant } from "./claim.ts";
+import { alreadyCommitted, checkDatabase, commit, unlessCommitted } from "./commit.ts";
+import type { Ledger } from "./ledger.ts";
+import type { Run } from "./run.ts";
+import { save } from "./settle.ts";
+
+export interface Recording extends Pick<Run, "save" | "commit"> {
+  /** How the latest `run.commit` ended. Even one that was written counts only if its transaction commits. */
+  lastCommit(): "none" | "unwritten" | "written";
+}
+
+export function startRecording({ row, claimant, policy, subject }: Turn, grant: Grant, keeper: Keeper): Recording {
+  const { token } = claimant;
+  let writing: Promise<void> | undefined;
+  let lastCommit: ReturnType<Recording["lastCommit"]> = "none";
+
+  function write(change: Rule<Ledger, boolean>, within: { transaction: unknown } | undefined): Promise<void> {
+    let seen: Ledger = grant.leased;
+    const rule: Rule<Ledger, boolean | "committed"> = (ledger, ...rest) => {
+      seen = ledger;
+      return unlessCommitted(ledger, token, () => change(ledger, ...rest));
+    };
+    const call = () =>
+      keeper.whileHeld(async (limit) => {
+        const result = await (within ? row.updateIn(within.transaction, rule) : row.update(rule, limit));
+        if (result === "committed") throw alreadyCommitted(subject);
+        if (within) checkDatabase(seen, { token, fence: grant.leased.fence, isLate: keeper.signal.aborted });
+        return result;
+      });
+    // One at a time, or an earlier save that met a conflict could overwrite a later one.
+    writing = writing ? writing.then(call, call) : call();
+    return writing;
+  }
+
+  return {
+    async save(value, transaction) {
+      const checkpoint = { value: parseCheckpoint(value), legs: grant.checkpoint?.legs ?? 0 };
+      // `values.map(run.save)` passes an index.
+      const isPlain = transaction === undefined || typeof transaction === "number";
+      return write((ledger) => save(ledger, token, checkpoint), isPlain ? undefined : { transaction });
+    },
+    async commit(transaction) {
+      lastCommit = "unwritten";
+      await write((ledger, time) => commit(ledger, token, policy, time.latest), { transaction });
+      lastCommit = "written";
+    },
+    lastCommit: () => lastCommit,
+  };
+}
