@@ -14,6 +14,7 @@ import { parseKey, parseName } from "../options/names.ts";
 import { type Parsed, type Parser, parseBoolean, parseOptions, toNumber } from "../options/parse-options.ts";
 import { parseTick, type Tick } from "../options/tick.ts";
 import { timetableFor, timetablesOf } from "./cadence.ts";
+import { readFailedIds } from "./fan-out.ts";
 import { type Listing, limitOf, readAll, readRow } from "./listing.ts";
 import { LOCK_LISTING, type LockStatus, lockStatus, releaseLock } from "./locks.ts";
 import { RefusedError } from "./refused.ts";
@@ -59,6 +60,8 @@ export interface Admin {
   retry(name: string, options: RetryOptions): Promise<JobStatus>;
   /** Marks ticks that did not succeed as dealt with by hand. They never run, and no longer count against health. */
   resolve(name: string, options: ResolveOptions): Promise<JobStatus>;
+  /** Every id that has failed in the fan-out of a tick that the status lists, in no set order. */
+  failedIds(name: string, options: Tenant & { tick: Tick }): AsyncIterable<string>;
   /** A lock that was never taken is free. */
   lockStatus(name: string | number): Promise<LockStatus>;
   /** Every lock that is held or waited for, once, in no set order. */
@@ -139,6 +142,10 @@ export function adminOn(settings: Settings): Admin {
     async resolve(name, options) {
       const { key, ...ticks } = parseOptions({ ...TENANT, ...SPAN_OPTIONS }, asOptions(options));
       return change("resolve", name, key, resolve(parseSpan(ticks), timetableFor));
+    },
+    failedIds(name, options) {
+      const { key, tick } = parseOptions({ ...TENANT, tick: parseTick }, asOptions(options), ["tick"]);
+      return readFailedIds(settings, locate(name, key), tick);
     },
     lockStatus: (name) => lockStatus(settings, name),
     listLocks: () => readAll(settings, LOCK_LISTING),

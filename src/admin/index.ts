@@ -9,6 +9,7 @@ export {
   type RetryOptions,
   type Tenant,
 } from "./admin.ts";
+export type { FanOutStatus } from "./fan-out.ts";
 export { type AdminHandler, type AdminHandlerOptions, adminHandler } from "./handler/admin-handler.ts";
 export type { Access } from "./handler/context.ts";
 export type { Health } from "./health/index.ts";

@@ -12,6 +12,7 @@ import type { StoreTime } from "../lease/store.ts";
 import { foreignRow, StoreError } from "../options/errors.ts";
 import type { StoredSchedule } from "../options/schedule.ts";
 import { toDate } from "../options/tick.ts";
+import { type FanOutStatus, showFanOuts } from "./fan-out.ts";
 import { type Health, judgeHealth } from "./health/index.ts";
 import type { NamedRow } from "./listing.ts";
 
@@ -54,6 +55,8 @@ export interface JobStatus {
   heldUntil?: Date | undefined;
   /** Present while a tick has a checkpoint, which is the job's data, and is not shown. */
   progress?: { tick?: Date | undefined; legs: number } | undefined;
+  /** Present while a tick has a fan-out that is under way, or that failed and may be rerun. Oldest first. */
+  fanOut?: FanOutStatus[] | undefined;
   /** Owed ticks that will not run, oldest first. The job is `failing` until each has succeeded or is resolved. */
   lost?: { from: Date; to: Date }[] | undefined;
   /** The ticks that `retry` has given one more attempt, which they have not used yet. */
@@ -104,6 +107,7 @@ function showLedger({ name, key }: Subject, stored: Ledger, time: StoreTime, gra
     pausedAt: toDate(pausedAt),
     heldUntil: !isRunning && isHeld(ledger, time) ? toDate(heldUntil(ledger)) : undefined,
     progress: unfinished?.checkpoint && { tick: toDate(unfinished.tick), legs: unfinished.checkpoint.legs },
+    fanOut: showFanOuts(ledger),
     lost: settled
       .filter(({ fate }) => fate === "lost")
       .map(({ from, to }) => ({ from: new Date(from), to: new Date(to) })),

@@ -3,6 +3,7 @@ import type { LockStatus } from "../admin/locks.ts";
 import { type RefusalReason, RefusedError } from "../admin/refused.ts";
 import type { JobStatus } from "../admin/status.ts";
 import { ConfigError } from "../options/errors.ts";
+import { parseTick } from "../options/tick.ts";
 import { CommandError, messageOf } from "./errors.ts";
 
 type Fields = Record<string, unknown>;
@@ -113,6 +114,15 @@ export function remoteAdmin(base: URL, typedToken: string | undefined, timeoutMs
     release: change("release"),
     retry: change("retry"),
     resolve: change("resolve"),
+    async *failedIds(name, { tick, key }) {
+      const query = { name, key, tick: parseTick(tick, "tick") };
+      let cursor: string | undefined;
+      do {
+        const page = await call<{ ids: string[]; cursor?: string }>("GET", "failed-ids", "ids", { ...query, cursor });
+        yield* page.ids;
+        cursor = page.cursor;
+      } while (cursor);
+    },
     lockStatus: (name) => call("GET", "lock-status", "holders", { name }),
     listLocks: () => pages<LockStatus>("locks", {}),
     releaseLock: (name, options) => call("POST", "release-lock", "holders", { name, ...options }),

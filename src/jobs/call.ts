@@ -14,6 +14,7 @@ import type { Invocation } from "./invocation.ts";
 import type { Identity } from "./perform.ts";
 import type { Delivery, Policy } from "./policy.ts";
 import { runId } from "./run-id.ts";
+import { RUN_SITE } from "./run-site.ts";
 
 export interface Call {
   host: Host;
@@ -63,10 +64,12 @@ export function openCall(invocation: Invocation, delivery: Delivery, policy: Pol
       return { row, timing, claimant, policy, subject, kindOf: scheduled?.kindOf, emit: emitter(token, tick) };
     },
     turnFor: (turn, tick) => ({ ...turn, emit: emitter(turn.claimant.token, tick) }),
-    identify({ claimant }, tick) {
+    identify({ claimant, timing }, tick) {
       const work = tick === undefined ? encodeURIComponent(request ?? claimant.token) : toIso(tick);
       const idempotencyKey = `${storeKey}@${work}`;
-      return { name, key, tick: toDate(tick), idempotencyKey, id: runId(name, tick, idempotencyKey) };
+      const id = runId(name, tick, idempotencyKey);
+      const site = () => ({ store: invocation.store, namespace, latestAt: row.latestAt, limit: timing.urgentLimit });
+      return { name, key, tick: toDate(tick), idempotencyKey, id, [RUN_SITE]: site };
     },
     close: () => listeners.flush(whole.limit(LISTENER_TIMEOUT_MS).timeoutMs),
   };

@@ -1,6 +1,7 @@
 // The one place that picks a tick. It has no I/O, clock or randomness.
 
 import type { StoreTime } from "../lease/store.ts";
+import { asFanOut } from "./fan-out/checkpoint.ts";
 import {
   fateOf,
   findOpen,
@@ -133,8 +134,14 @@ function unfinishedBefore(ledger: Ledger, wanted: OpenTick, policy: Policy): Ope
   if (ledger.scheduler) return undefined;
   return ledger.open.find((open) => {
     if (!open.checkpoint || isExhausted(open, policy) || isResolved(ledger, open)) return false;
+    if (hasTriedAll(open) && wanted.tick !== undefined && wanted.tick !== open.tick) return false;
     return open.tick === undefined || wanted.tick === undefined || open.tick <= wanted.tick;
   });
+}
+
+/** The ids that failed in a fan-out must not use up the later ticks of all the others. */
+function hasTriedAll({ checkpoint }: OpenTick): boolean {
+  return asFanOut(checkpoint?.value)?.isScanned === true;
 }
 
 function openOrNew(ledger: Ledger, tick: number): OpenTick {

@@ -11,8 +11,9 @@ import { hold, holdNothing, type JobEnd } from "./holding.ts";
 import type { Checkpoint } from "./ledger.ts";
 import type { Continued, Ran } from "./outcome.ts";
 import type { Job, Run } from "./run.ts";
+import type { Sited } from "./run-site.ts";
 
-export type Identity = Pick<Run, "name" | "key" | "tick" | "id" | "idempotencyKey">;
+export type Identity = Pick<Run, "name" | "key" | "tick" | "id" | "idempotencyKey"> & Sited;
 
 function parseWait(options: unknown): number | undefined {
   if (options !== undefined && typeof options !== "object") {

@@ -7,6 +7,7 @@ import { subjectOf } from "../words.ts";
 import { applyChange, CHANGES } from "./changes.ts";
 import type { AppContext, AppEnv, RequestSettings } from "./context.ts";
 import { unwrapCursor, wrapCursor } from "./cursor.ts";
+import { failedIdsPage } from "./failed-ids.ts";
 import { METRICS_TYPE, metricsOf } from "./metrics.ts";
 import { requestProblem } from "./problems.ts";
 import { isHealthy, nameIn, summarize, surveyJobs } from "./survey.ts";
@@ -39,6 +40,8 @@ export function addApi(app: Hono<AppEnv>): void {
     const message = `There is no job ${subjectOf({ name, key })}. Check the name, the key and the namespace.`;
     throw new RefusedError("unknown", message);
   });
+
+  app.get("/api/failed-ids", async (c) => c.json(await failedIdsPage(c.env.settings(), c.req.query())));
 
   app.get("/api/locks", async (c) => {
     const { items, cursor } = await pageOf(c, c.env.settings(), LOCK_LISTING);

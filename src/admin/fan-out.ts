@@ -1,0 +1,110 @@
+// What an operator sees of a job's fan-outs.
+
+import { asFanOut, doneOf, type FanOutCheckpoint, failedOf } from "../jobs/fan-out/checkpoint.ts";
+import { pageReader } from "../jobs/fan-out/pages.ts";
+import { anyJobFormat } from "../jobs/formats/any.ts";
+import type { Ledger } from "../jobs/ledger.ts";
+import { DEFAULT_NAMESPACE } from "../lease/options.ts";
+import { ConfigError } from "../options/errors.ts";
+import { toIso } from "../options/tick.ts";
+import { type AdminSettings, limitOf, type NamedRow, readRow } from "./listing.ts";
+import { subjectOf } from "./words.ts";
+
+export interface FanOutStatus {
+  tick: Date;
+  /** How many ids have succeeded, as of the last batch. */
+  done: number;
+  /** How many have failed and not succeeded since. */
+  failed: number;
+  /** Every id has been tried, so `done` and `failed` add up to all of them. */
+  isScanned: boolean;
+  /** Up to 20 of those that failed. `admin.failedIds` gives all. */
+  failedIds: string[];
+}
+
+type Job = Omit<NamedRow, "state">;
+
+interface FailedIds {
+  ids: string[];
+  /** The names of the pages at which the rest start. */
+  pages: string[];
+}
+
+const SHOWN_IDS = 20;
+// Well within a Worker's limit on subrequests.
+const PAGES_AT_ONCE = 20;
+
+/** Of the open ticks, and of those that are closed and may be rerun. Oldest first. */
+function fanOutsOf({ open, scheduler }: Ledger): { tick: number; checkpoint: FanOutCheckpoint }[] {
+  const kept = (scheduler?.keptCheckpoints ?? []).filter(({ tick }) => !open.some((each) => each.tick === tick));
+  const saved = [...kept, ...open.map(({ tick, checkpoint }) => ({ tick, value: checkpoint?.value }))];
+  const found = saved.flatMap(({ tick, value }) => {
+    const checkpoint = asFanOut(value);
+    return checkpoint && tick !== undefined ? [{ tick, checkpoint }] : [];
+  });
+  return found.sort((one, other) => one.tick - other.tick);
+}
+
+export function showFanOuts(ledger: Ledger): FanOutStatus[] | undefined {
+  const shown = fanOutsOf(ledger).map(({ tick, checkpoint }) => {
+    const lists = failedOf(checkpoint);
+    return {
+      tick: new Date(tick),
+      done: doneOf(checkpoint),
+      failed: lists.reduce((sum, { count }) => sum + count, 0),
+      isScanned: checkpoint.isScanned,
+      failedIds: lists.flatMap(({ ids }) => ids.map(String)).slice(0, SHOWN_IDS),
+    };
+  });
+  return shown.length > 0 ? shown : undefined;
+}
+
+/** An empty list would say that none failed, which the row cannot tell. */
+function noFanOut(job: Job, tick: number, others: { tick: number }[]): ConfigError {
+  const known = others.map((each) => toIso(each.tick)).join(", ");
+  const advice = known ? `It has one for ${known}.` : "A tick that succeeded keeps none.";
+  return new ConfigError(`The job ${subjectOf(job)} has no unfinished fan-out for tick ${toIso(tick)}. ${advice}`);
+}
+
+async function firstFailedIds(settings: AdminSettings, job: Job, tick: number): Promise<FailedIds> {
+  const { row } = await readRow(settings, job.rowKey);
+  const all = fanOutsOf(anyJobFormat.decode(row?.state, job.rowKey));
+  const found = all.find((each) => each.tick === tick);
+  if (!found) throw noFanOut(job, tick, all);
+  const lists = failedOf(found.checkpoint);
+  return { ids: lists.flatMap(({ ids }) => ids.map(String)), pages: lists.flatMap(({ page }) => page ?? []) };
+}
+
+/**
+ * Some of a tick's failed ids: the first, or those in the `pages` that an earlier call left. Pages never
+ * change, so together they are the ids of one moment, though a run may go on meanwhile.
+ */
+export async function someFailedIds(
+  settings: AdminSettings,
+  job: Job,
+  tick: number,
+  from?: string[],
+): Promise<FailedIds> {
+  const { store, namespace = DEFAULT_NAMESPACE } = settings;
+  const read = pageReader({ store, namespace, limit: () => limitOf(settings) }, job.name);
+  if (!from) return firstFailedIds(settings, job, tick);
+  const ids: string[] = [];
+  const pages = [...from];
+  for (let reads = 0; reads < PAGES_AT_ONCE; reads++) {
+    const name = pages.shift();
+    if (name === undefined) break;
+    const following = await read(name);
+    ids.push(...following.ids.map(String));
+    if (following.page !== undefined) pages.unshift(following.page);
+  }
+  return { ids, pages };
+}
+
+export async function* readFailedIds(settings: AdminSettings, job: Job, tick: number): AsyncGenerator<string> {
+  let pages: string[] | undefined;
+  do {
+    const some = await someFailedIds(settings, job, tick, pages);
+    yield* some.ids;
+    pages = some.pages;
+  } while (pages.length > 0);
+}

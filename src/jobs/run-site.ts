@@ -1,0 +1,21 @@
+// How code that has only a `Run`, such as `fanOut`, reaches the store of its job. It is no part of the public type.
+
+import type { Store } from "../lease/store.ts";
+import type { TimeLimit } from "../lease/time-limit.ts";
+
+export interface RunSite {
+  store: Store;
+  namespace: string;
+  /** The latest that the store's clock can be now. */
+  latestAt(): number;
+  /** The time for one operation. */
+  limit(): TimeLimit;
+}
+
+/** Enumerable, so that a copy of the run has it too. */
+export const RUN_SITE: unique symbol = Symbol.for("tickguard.run-site");
+
+export interface Sited {
+  /** A function, so that a run that is logged shows nothing of the store's client. */
+  [RUN_SITE]?: () => RunSite;
+}
