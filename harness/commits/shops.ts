@@ -2,6 +2,7 @@
 
 import type { Store } from "../../src/index.ts";
 import type { Address, Backend } from "../processes/backend.ts";
+import { mongoClientAt, mongoDb } from "../processes/backends.ts";
 import { mySql, postgres, urlOf } from "../processes/sql-backends.ts";
 
 /** A store, and beside it a table of numbered invoices that has no unique key. */
@@ -79,7 +80,31 @@ async function openMySql(address: Address): Promise<Till> {
   };
 }
 
+async function openMongoDb(address: Address): Promise<Till> {
+  const { mongoDbStore } = await import("../../src/stores/mongodb/index.ts");
+  const client = await mongoClientAt(address);
+  const invoices = client.db().collection<{ number: number }>("invoices");
+  return {
+    store: mongoDbStore(client.db().collection("leases")),
+    async createTable() {
+      // A dead client's transaction holds its documents for this long, which by default is a minute.
+      await client.db("admin").command({ setParameter: 1, transactionLifetimeLimitSeconds: 3 });
+      await client.db().createCollection("invoices");
+    },
+    addInvoice: (number, then) =>
+      client.withSession((session) =>
+        session.withTransaction(async () => {
+          await invoices.insertOne({ number }, { session });
+          await then(session);
+        }),
+      ),
+    invoices: async () => (await invoices.find().toArray()).map(({ number }) => number),
+    close: () => client.close(),
+  };
+}
+
 export const shops: Shop[] = [
   { backend: postgres, open: openPostgres },
   { backend: mySql, open: openMySql },
+  { backend: mongoDb, open: openMongoDb },
 ];

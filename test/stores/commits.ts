@@ -23,7 +23,7 @@ export const writesOf = ({ transaction, run }) => ({
 export function billing(client, options = {}) {
   const name = crypto.randomUUID();
   const store = client.store();
-  const writes = writesOf(client);
+  const writes = client.writes ?? writesOf(client);
   return {
     name,
     admin: createAdmin({ store }),
@@ -36,7 +36,19 @@ export function billing(client, options = {}) {
   };
 }
 
-function expectCannotCommit(error, problem) {
+/** Gives the job's options, and a function that waits for the next renewal. */
+export function heartbeats() {
+  let renewed = Promise.withResolvers();
+  const onEvent = ({ type }) => type === "renewed" && renewed.resolve();
+  function nextRenewal() {
+    renewed = Promise.withResolvers();
+    return renewed.promise;
+  }
+  // The renewal comes after a third of the lease, which leaves a slow machine two seconds.
+  return { options: { heartbeat: "1s", onEvent }, nextRenewal };
+}
+
+export function expectCannotCommit(error, problem) {
   expect(error).toBeInstanceOf(ConfigError);
   expect(error.message).toContain(problem);
   expect(error.message).toContain(CAN_COMMIT);
@@ -80,24 +92,32 @@ export function commitsInTransactions(client) {
   });
 }
 
+export function commitsUnderTheScheduler(client) {
+  test("under the scheduler a tick that rolls back is retried, and leaves one row", async () => {
+    const opened = client();
+    const { name, add, count } = billing(opened);
+    async function run({ attempt, commit }) {
+      await add(async (tx) => {
+        await commit(tx);
+        if (attempt === 1) throw ROLL_BACK;
+      });
+    }
+    const jobs = { [name]: { schedule: "0 0 1 1 *", backoff: () => 0, run } };
+    const scheduler = createScheduler({ store: opened.store(), storeTimeout: "40s", log: false, jobs });
+    // A job that was a guard's keeps its open tick, which spares this test the wait for a new one.
+    await patientGuard(opened.store()).run({ name, tick }, (first) => first.continueLater(0));
+    const results = [];
+    for (let wakeUps = 0; wakeUps < 3; wakeUps++) results.push(...(await scheduler.runDue()).runs);
+    expect([results.map(({ result }) => result), await count()]).toEqual([["failed", "succeeded"], 1]);
+  });
+}
+
 /** `open(connections, database)` gives a client. `databases` are two others: with our table, and without. */
 export function commitsOnAServer(client, open, databases) {
   async function opened(...args) {
     const other = await open(...args);
     onTestFinished(other.close);
     return other;
-  }
-
-  /** Gives the job's options, and a function that waits for the next renewal. */
-  function heartbeats() {
-    let renewed = Promise.withResolvers();
-    const onEvent = ({ type }) => type === "renewed" && renewed.resolve();
-    function nextRenewal() {
-      renewed = Promise.withResolvers();
-      return renewed.promise;
-    }
-    // The renewal comes after a third of the lease, which leaves a slow machine two seconds.
-    return { options: { heartbeat: "1s", onEvent }, nextRenewal };
   }
 
   test("a pool of one connection is enough", async () => {
@@ -123,22 +143,7 @@ export function commitsOnAServer(client, open, databases) {
     expect((await admin.status(name)).runs.map(({ result }) => result)).toEqual(["failed", "failed", "failed"]);
   });
 
-  test("under the scheduler a tick that rolls back is retried, and leaves one row", async () => {
-    const { name, add, count } = billing(client());
-    async function run({ attempt, commit }) {
-      await add(async (tx) => {
-        await commit(tx);
-        if (attempt === 1) throw ROLL_BACK;
-      });
-    }
-    const jobs = { [name]: { schedule: "0 0 1 1 *", backoff: () => 0, run } };
-    const scheduler = createScheduler({ store: client().store(), storeTimeout: "40s", log: false, jobs });
-    // A job that was a guard's keeps its open tick, which spares this test the wait for a new one.
-    await patientGuard(client().store()).run({ name, tick }, (first) => first.continueLater(0));
-    const results = [];
-    for (let wakeUps = 0; wakeUps < 3; wakeUps++) results.push(...(await scheduler.runDue()).runs);
-    expect([results.map(({ result }) => result), await count()]).toEqual([["failed", "succeeded"], 1]);
-  });
+  commitsUnderTheScheduler(client);
 
   test("a heartbeat inside the transaction gives one row, or a clear error and none, at each isolation level", async () => {
     const wide = await opened(8);

@@ -1,10 +1,13 @@
 import { ScanCommand, TransactWriteItemsCommand } from "@aws-sdk/client-dynamodb";
-import { ConfigError } from "tickguard";
+import { ConfigError, LeaseLostError } from "tickguard";
 import { dynamoDbStore } from "tickguard/dynamodb";
+import { createScheduler } from "tickguard/scheduler";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
 import { type DynamoDbServer, findMoto, startMoto } from "../../harness/servers/dynamodb.ts";
+import { billing } from "./commits.ts";
 import { commitConforms } from "./conforms.ts";
+import { patientGuard, tick } from "./over-tcp.ts";
 import { SHARED_TABLE, sharedTableDefinition } from "./shared-table.ts";
 
 const row = (rev) => ({ rev, state: "{}" });
@@ -28,6 +31,8 @@ describe.skipIf(!(await findMoto()))("committing on DynamoDB", () => {
     return (await server.client().send(new ScanCommand({ TableName: "invoices", ...filter }))).Count;
   }
 
+  const invoices = { add: (mark, work) => work([put(mark)]), count };
+
   async function open(config = {}) {
     const proxy = await startFaultProxy(server.url);
     onTestFinished(proxy.stop);
@@ -48,7 +53,7 @@ describe.skipIf(!(await findMoto()))("committing on DynamoDB", () => {
   ]) {
     commitConforms(`conformance on ${title}`, () => ({
       store: dynamoDbStore(server.client(), options),
-      writes: { add: (mark, work) => work([put(mark)]), count },
+      writes: invoices,
     }));
   }
 
@@ -97,5 +102,101 @@ describe.skipIf(!(await findMoto()))("committing on DynamoDB", () => {
     expect((await swapIn([put(name)])).row).toEqual(row("next"));
     const tokens = proxy.requests.filter(isTransaction).map(({ body }) => JSON.parse(body).ClientRequestToken);
     expect(tokens).toEqual([expect.any(String), tokens[0]]);
+  });
+
+  async function job(config = {}) {
+    const { proxy, store } = await open(config);
+    return { proxy, ...billing({ store: () => store, writes: invoices }) };
+  }
+
+  test("under the scheduler a failed condition is retried, and a throw after the commit is not", async () => {
+    const { store, name } = await open();
+    async function run({ attempt, commit }) {
+      await commit([put(name, attempt === 1 && { ConditionExpression: "attribute_exists(pk)" })]);
+      throw new Error("After the commit.");
+    }
+    const jobs = { [name]: { schedule: "0 0 1 1 *", backoff: () => 0, run } };
+    const scheduler = createScheduler({ store, storeTimeout: "40s", log: false, jobs });
+    await patientGuard(store).run({ name, tick }, (first) => first.continueLater(0));
+    const results = [];
+    // The store's clock is a second wide, so even a backoff of 0 can take that long.
+    const wakeUp = async () => results.push(...(await scheduler.runDue()).runs);
+    await expect.poll(wakeUp, { timeout: 30_000, interval: 250 }).toBeGreaterThan(1);
+    expect([results.map(({ result }) => result), await count(name)]).toEqual([["failed", "succeeded"], 1]);
+  });
+
+  test.for(["commit", "save"])("a run that was replaced cannot %s, and its writes are not made", async (method) => {
+    const { name, admin, deliver, add, count } = await job();
+    const error = await deliver(async (run) => {
+      await admin.release(name, { fence: run.fence });
+      expect(await deliver((retry) => add(retry.commit))).toMatchObject({ lease: "released" });
+      await add((writes) => (method === "commit" ? run.commit(writes) : run.save(1, writes)));
+    });
+    expect(error).toBeInstanceOf(LeaseLostError);
+    expect(await count()).toBe(1);
+  });
+
+  test("an operator's change during the run costs a second request, and the writes are made once", async () => {
+    const { proxy, name, admin, deliver, add, count } = await job();
+    const outcome = await deliver((run) => admin.pause(name).then(() => add(run.commit)));
+    expect([outcome.lease, await count()]).toEqual(["released", 1]);
+    expect(proxy.requests.filter(isTransaction)).toHaveLength(2);
+  });
+
+  // With one attempt the client gives up, and only the row tells what happened.
+  test.for([
+    ["drop-reply", 1, "duplicate"],
+    ["drop-reply", 3, "duplicate"],
+    ["drop-request", 1, "ran"],
+    ["drop-request", 3, "duplicate"],
+  ])("after %s with %i attempts there is one item, and the repeat is %s", async ([fault, maxAttempts, repeat]) => {
+    const { proxy, deliver, add, count } = await job({ maxAttempts });
+    proxy.injectOnce(fault, { matches: isTransaction });
+    const first = await deliver((run) => add(run.commit));
+    expect(first instanceof Error).toBe(maxAttempts === 1);
+    const second = await deliver((run) => add(run.commit));
+    expect([second.reason ?? second.status, await count()]).toEqual([repeat, 1]);
+  });
+
+  test("a commit that arrives after its run has failed writes nothing", async () => {
+    const requestHandler = { requestTimeout: 1000, throwOnRequestTimeout: true };
+    const { proxy, deliver, add, count } = await job({ maxAttempts: 1, requestHandler });
+    proxy.injectOnce("hold-request", { matches: isTransaction });
+    expect(await deliver((run) => add(run.commit))).toMatchObject({ name: "TimeoutError" });
+    await proxy.release();
+    expect(await count()).toBe(0);
+    expect([(await deliver((run) => add(run.commit))).lease, await count()]).toEqual(["released", 1]);
+  });
+
+  // moto never reports these, so the proxy gives the replies that AWS documents.
+  const cancelled = (...codes) => ({
+    status: 400,
+    body: JSON.stringify({
+      __type: "#TransactionCanceledException",
+      CancellationReasons: codes.map((Code) => ({ Code })),
+    }),
+    headers: { date: new Date().toUTCString() },
+  });
+
+  test("a commit that meets another write to the job's item is sent again", async () => {
+    const { proxy, deliver, add, count } = await job();
+    proxy.injectOnce(cancelled("None", "TransactionConflict"), { matches: isTransaction });
+    expect([(await deliver((run) => add(run.commit))).lease, await count()]).toEqual(["released", 1]);
+    expect(proxy.requests.filter(isTransaction)).toHaveLength(2);
+  });
+
+  test("a commit that meets another write to one of the job's own items fails with the client's error", async () => {
+    const { proxy, deliver, add } = await job();
+    proxy.injectOnce(cancelled("TransactionConflict", "None"), { matches: isTransaction });
+    expect(await deliver((run) => add(run.commit))).toMatchObject({ name: "TransactionCanceledException" });
+    expect(await deliver((run) => run.attempt)).toMatchObject({ value: 2 });
+  });
+
+  test("a swap that meets another run's commit is sent again", async () => {
+    const { proxy, deliver } = await job({ maxAttempts: 1 });
+    const isPut = ({ headers }) => headers["x-amz-target"].endsWith("PutItem");
+    proxy.injectOnce({ status: 400, body: '{"__type":"#TransactionConflictException"}' }, { matches: isPut });
+    expect(await deliver(() => {})).toMatchObject({ lease: "released" });
+    expect(proxy.requests.filter(isPut)).toHaveLength(3);
   });
 });
