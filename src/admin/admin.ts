@@ -1,26 +1,21 @@
-import type { ChangeRule, Sent } from "../jobs/changes/change.ts";
-import { pause, resume } from "../jobs/changes/pause.ts";
-import { release } from "../jobs/changes/release.ts";
-import { resolve } from "../jobs/changes/resolve.ts";
-import { retry } from "../jobs/changes/retry.ts";
-import { anyJobFormat } from "../jobs/formats/any.ts";
-import { checkSettings } from "../jobs/options.ts";
-import { rowKey } from "../lease/keys.ts";
-import { DEFAULT_NAMESPACE, STORE_OPTIONS, type StoreOptions } from "../lease/options.ts";
-import { DEFAULT_RETAIN_MS, openRow } from "../lease/row.ts";
-import { type Duration, MINUTE, parseDuration } from "../options/duration.ts";
-import { invalid } from "../options/errors.ts";
-import { parseKey, parseName } from "../options/names.ts";
-import { type Parsed, type Parser, parseBoolean, parseOptions, toNumber } from "../options/parse-options.ts";
+import type { StoreOptions } from "../lease/options.ts";
+import type { Duration } from "../options/duration.ts";
+import { parseName } from "../options/names.ts";
+import { parseFunction, parseOptions } from "../options/parse-options.ts";
 import { parseTick, type Tick } from "../options/tick.ts";
-import { timetableFor, timetablesOf } from "./cadence.ts";
+import { actionsOn } from "./actions.ts";
+import type { Alert, OnAlert } from "./alerts/raise.ts";
+import { sendAllAlerts } from "./alerts/send-all.ts";
 import { readFailedIds } from "./fan-out.ts";
-import { type Listing, limitOf, readAll, readRow } from "./listing.ts";
+import { DEFAULT_GRACE_MS } from "./health/index.ts";
+import { type Listing, readAll, readRow } from "./listing.ts";
 import { LOCK_LISTING, type LockStatus, lockStatus, releaseLock } from "./locks.ts";
-import { RefusedError } from "./refused.ts";
-import { parseSpan, SPAN_OPTIONS } from "./span.ts";
-import { describeJob, type JobStatus, statusOf } from "./status.ts";
-import { subjectOf } from "./words.ts";
+import { ADMIN_OPTIONS, asOptions, locate, parseFence, type Settings } from "./options.ts";
+import { describeJob, type JobStatus } from "./status.ts";
+import type { TickStatus } from "./tick-status.ts";
+import { parseSince, readTicks } from "./ticks.ts";
+
+export { ADMIN_OPTIONS, parseFence, type Settings };
 
 export interface AdminOptions extends StoreOptions {
   /** How long after a tick is due its run may start before the job is unhealthy. @default "3m" */
@@ -41,25 +36,61 @@ export interface ReleaseOptions extends Tenant {
 
 export interface RetryOptions extends Tenant {
   tick: Tick;
+  /** Also for a tick that may have done its work. @default false */
+  force?: boolean | undefined;
+}
+
+export interface TriggerOptions extends Tenant {
+  /** Without it, an extra run whose tick is now. */
+  tick?: Tick | undefined;
+  /** Also for a tick that has succeeded, is resolved, or is too old to tell. @default false */
+  force?: boolean | undefined;
+}
+
+/** Both ends are included. */
+export interface BackfillOptions extends Omit<TriggerOptions, "tick"> {
+  from: Tick;
+  to: Tick;
+}
+
+export interface TicksOptions extends Tenant {
+  /** A time, or an age such as "3d". @default as far back as anything is known */
+  since?: Tick | undefined;
+}
+
+/** The status after a change. */
+export interface Changed extends JobStatus {
+  /** What happens next, and when. Its wording may change. */
+  message?: string | undefined;
 }
 
 /** One tick, or a range with both of its ends. */
 export type ResolveOptions = Tenant & ({ tick: Tick } | { from: Tick; to: Tick });
 
-/** A change gives the status after it, or rejects with a `RefusedError`. Each is safe to repeat. */
+/** A change gives the status after it, or rejects with a `RefusedError`. */
 export interface Admin {
   status(name: string, options?: Tenant): Promise<JobStatus | undefined>;
   /** Every job once, in no set order. With `name`, that job and its tenants. It may lag behind a new job. */
   list(options?: { name?: string | undefined }): AsyncIterable<JobStatus>;
+  /** What became of every scheduled tick, and of any other that ran, newest first. */
+  ticks(name: string, options?: TicksOptions): AsyncIterable<TickStatus>;
   /** Makes later runs skip, and lets the current one finish. It works before a job's first run. */
-  pause(name: string, options?: Tenant): Promise<JobStatus>;
-  resume(name: string, options?: Tenant): Promise<JobStatus>;
+  pause(name: string, options?: Tenant): Promise<Changed>;
+  resume(name: string, options?: Tenant): Promise<Changed>;
   /** Frees the lease and records its run as abandoned. It does not stop that run's code. */
-  release(name: string, options: ReleaseOptions): Promise<JobStatus>;
-  /** Gives one more attempt to a tick that is known not to have done its work. It starts nothing. */
-  retry(name: string, options: RetryOptions): Promise<JobStatus>;
+  release(name: string, options: ReleaseOptions): Promise<Changed>;
+  /** Gives a guard's tick one more attempt, and starts nothing. On a scheduler's job it is `trigger`. */
+  retry(name: string, options: RetryOptions): Promise<Changed>;
+  /** Makes a scheduler's job run a tick at its next wake-up, with fresh attempts. */
+  trigger(name: string, options?: TriggerOptions): Promise<Changed>;
+  /** The same for each scheduled tick in a range that has not succeeded. The range may have 10,000. */
+  backfill(name: string, options: BackfillOptions): Promise<Changed>;
   /** Marks ticks that did not succeed as dealt with by hand. They never run, and no longer count against health. */
-  resolve(name: string, options: ResolveOptions): Promise<JobStatus>;
+  resolve(name: string, options: ResolveOptions): Promise<Changed>;
+  /** Forgets a job that is not running, with its history. Its past ticks can then run again. */
+  remove(name: string, options?: Tenant): Promise<{ message: string }>;
+  /** Raises the alerts of every job, and gives those that it sent. It rejects at its end if one could not be sent. */
+  sendAlerts(onAlert: OnAlert): Promise<Alert[]>;
   /** Every id that has failed in the fan-out of a tick that the status lists, in no set order. */
   failedIds(name: string, options: Tenant & { tick: Tick }): AsyncIterable<string>;
   /** A lock that was never taken is free. */
@@ -70,27 +101,6 @@ export interface Admin {
   releaseLock(name: string | number, options: { fence: number }): Promise<LockStatus>;
 }
 
-export const ADMIN_OPTIONS = { ...STORE_OPTIONS, grace: parseDuration };
-
-export type Settings = Parsed<typeof ADMIN_OPTIONS, "store">;
-
-// EventBridge alone may deliver a minute late.
-const DEFAULT_GRACE_MS = 3 * MINUTE;
-
-export const parseFence: Parser<number> = (value, option) => {
-  const fence = toNumber(value);
-  if (Number.isSafeInteger(fence) && fence > 0) return fence;
-  throw invalid(option, value, "the fence that the status shows, such as 1767225600000000");
-};
-
-const TENANT = { key: parseKey };
-
-/** Dropping a key that was passed bare would change another job. */
-function asOptions(options: unknown): unknown {
-  if (options === undefined || Object(options) === options) return options;
-  throw invalid("The options", options, 'an object such as { key: "tenant-42" }');
-}
-
 export const jobListing = ({ grace = DEFAULT_GRACE_MS }: Settings, name?: string): Listing<JobStatus> => ({
   kind: "job",
   name,
@@ -98,54 +108,23 @@ export const jobListing = ({ grace = DEFAULT_GRACE_MS }: Settings, name?: string
 });
 
 export function adminOn(settings: Settings): Admin {
-  const { namespace = DEFAULT_NAMESPACE, grace = DEFAULT_GRACE_MS, retainFor = DEFAULT_RETAIN_MS } = settings;
-
-  function locate(typedName: string, key: string | undefined) {
-    const name = parseName(typedName, "name");
-    checkSettings({ name, key });
-    return { name, key, rowKey: rowKey(namespace, "job", name, key) };
-  }
-
-  async function change(verb: string, name: string, key: string | undefined, rule: ChangeRule): Promise<JobStatus> {
-    const job = locate(name, key);
-    const row = openRow(settings, job.rowKey, anyJobFormat);
-    let sent: Sent | undefined;
-    const { objection, after, time } = await row.update((state, time) => {
-      const decision = rule(state, time, sent);
-      if (decision.next) sent = { from: state, to: decision.next };
-      return { ...decision, result: { objection: decision.result, after: decision.next ?? state, time } };
-    }, limitOf(settings));
-    if (objection) throw new RefusedError(objection.reason, `Cannot ${verb} ${subjectOf(job)}: ${objection.why}.`);
-    return statusOf({ ...job, state: anyJobFormat.encode(after) }, time, grace);
-  }
-
   return {
+    ...actionsOn(settings),
     async status(name, options) {
-      const job = locate(name, parseOptions(TENANT, asOptions(options)).key);
+      const { job } = locate(settings, name, options, {});
       const { row, time } = await readRow(settings, job.rowKey);
-      return describeJob({ ...job, state: row?.state }, time, grace);
+      return describeJob({ ...job, state: row?.state }, time, settings.grace ?? DEFAULT_GRACE_MS);
     },
     list: (options) =>
       readAll(settings, jobListing(settings, parseOptions({ name: parseName }, asOptions(options)).name)),
-    pause: async (name, options) => change("pause", name, parseOptions(TENANT, asOptions(options)).key, pause),
-    resume: async (name, options) =>
-      change("resume", name, parseOptions(TENANT, asOptions(options)).key, resume(timetablesOf)),
-    async release(name, options) {
-      const parsers = { ...TENANT, fence: parseFence, clearHold: parseBoolean };
-      const { key, fence, clearHold = false } = parseOptions(parsers, asOptions(options), ["fence"]);
-      return change("release", name, key, release(fence, clearHold));
+    ticks(name, options) {
+      const { job, since } = locate(settings, name, options, { since: parseSince });
+      return readTicks(settings, job, since);
     },
-    async retry(name, options) {
-      const { key, tick } = parseOptions({ ...TENANT, tick: parseTick }, asOptions(options), ["tick"]);
-      return change("retry", name, key, retry(tick, retainFor));
-    },
-    async resolve(name, options) {
-      const { key, ...ticks } = parseOptions({ ...TENANT, ...SPAN_OPTIONS }, asOptions(options));
-      return change("resolve", name, key, resolve(parseSpan(ticks), timetableFor));
-    },
+    sendAlerts: async (onAlert) => sendAllAlerts(settings, parseFunction<OnAlert>(onAlert, "onAlert")),
     failedIds(name, options) {
-      const { key, tick } = parseOptions({ ...TENANT, tick: parseTick }, asOptions(options), ["tick"]);
-      return readFailedIds(settings, locate(name, key), tick);
+      const { job, tick } = locate(settings, name, options, { tick: parseTick }, ["tick"]);
+      return readFailedIds(settings, job, tick);
     },
     lockStatus: (name) => lockStatus(settings, name),
     listLocks: () => readAll(settings, LOCK_LISTING),

@@ -1,6 +1,6 @@
 import { anyJobFormat } from "../jobs/formats/any.ts";
 import {
-  hasCommitted,
+  type ErrorText,
   heldUntil,
   isHeld,
   type Ledger,
@@ -8,12 +8,15 @@ import {
   type MissedTicks,
   type RunResult,
 } from "../jobs/ledger.ts";
+import { hasGoneWrong } from "../jobs/trouble.ts";
 import type { StoreTime } from "../lease/store.ts";
 import { foreignRow, StoreError } from "../options/errors.ts";
 import type { StoredSchedule } from "../options/schedule.ts";
 import { toDate } from "../options/tick.ts";
+import { backlogOf } from "./backlog.ts";
 import { type FanOutStatus, showFanOuts } from "./fan-out.ts";
 import { type Health, judgeHealth } from "./health/index.ts";
+import { withoutDeadLease } from "./health/runs.ts";
 import type { NamedRow } from "./listing.ts";
 
 export interface LeaseStatus {
@@ -45,6 +48,16 @@ export interface JobStatus {
   /** The tick that health waits for. It lies in the past if it has not started. */
   nextDue?: Date | undefined;
   schedule?: StoredSchedule | undefined;
+  /** All of them, for a job that may have several. */
+  schedules?: StoredSchedule[] | undefined;
+  /** While the job is unhealthy, what its latest run that failed threw. */
+  lastError?: ErrorText | undefined;
+  /** When the first of its failures ended, or its first lost tick was due. */
+  failingSince?: Date | undefined;
+  /** For a scheduler's job, how many ticks are due and have not succeeded. Past 10,000 it is an estimate. */
+  owed?: number | undefined;
+  /** For a scheduler's job that is idle, when a wake-up may next start a run. */
+  nextStart?: Date | undefined;
   /** Present for a scheduler's job, and only for that. */
   missedTicks?: MissedTicks | undefined;
   /** That of the latest run, or 0 before the first. */
@@ -74,9 +87,13 @@ function stateOf(ledger: Ledger, time: StoreTime): JobStatus["state"] {
   return liveLease(ledger, time) ? "running" : "idle";
 }
 
-/** A run that died after its commit has succeeded, and its lease is of no account once it has expired. */
-function withoutDeadLease(ledger: Ledger, time: StoreTime): Ledger {
-  return hasCommitted(ledger) && !liveLease(ledger, time) ? { ...ledger, lease: undefined } : ledger;
+/** The first release records no trouble, so its runs are read too. */
+function failingSince({ trouble, settled, runs, lease }: Ledger): number | undefined {
+  if (trouble) return trouble.since;
+  const lost = settled.find(({ fate }) => fate === "lost");
+  const succeeded = runs.findIndex(({ result }) => result === "succeeded");
+  const first = (succeeded < 0 ? runs : runs.slice(0, succeeded)).findLast(hasGoneWrong);
+  return lost?.from ?? (first ? first.startedAt + first.durationMs : lease?.expiresAt);
 }
 
 function showLedger({ name, key }: Subject, stored: Ledger, time: StoreTime, graceMs: number): JobStatus {
@@ -84,7 +101,7 @@ function showLedger({ name, key }: Subject, stored: Ledger, time: StoreTime, gra
   const { fence, lease, pausedAt, open, settled, runs, schedules } = ledger;
   const isRunning = liveLease(ledger, time) !== undefined;
   const unfinished = open.find(({ checkpoint }) => checkpoint);
-  const { health, explanation, nextDue } = judgeHealth(ledger, time, graceMs);
+  const { health, healths, explanation, nextDue } = judgeHealth(ledger, time, graceMs);
   return {
     name,
     key,
@@ -93,6 +110,10 @@ function showLedger({ name, key }: Subject, stored: Ledger, time: StoreTime, gra
     explanation,
     nextDue: toDate(nextDue),
     schedule: schedules[0],
+    schedules: schedules.length > 0 ? schedules : undefined,
+    lastError: health === "ok" ? undefined : ledger.trouble?.error,
+    failingSince: healths.includes("failing") ? toDate(failingSince(ledger)) : undefined,
+    ...backlogOf(ledger, time),
     missedTicks: ledger.scheduler?.missedTicks,
     fence,
     lease: lease && {

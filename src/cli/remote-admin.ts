@@ -39,8 +39,11 @@ export function handlerUrl(address: string): URL {
   return new URL(origin + pathname.replace(/\/*$/, "/"));
 }
 
+/** The calls that the commands make. */
+export type CliAdmin = Omit<Admin, "ticks" | "trigger" | "backfill" | "remove" | "sendAlerts">;
+
 /** The admin API, over the routes of an admin handler. */
-export function remoteAdmin(base: URL, typedToken: string | undefined, timeoutMs: number): Admin {
+export function remoteAdmin(base: URL, typedToken: string | undefined, timeoutMs: number): CliAdmin {
   const token = typedToken?.trim();
   if (!token) throw new ConfigError("--url needs the admin handler's token. Set TICKGUARD_TOKEN.");
   if (/[^ -~]/.test(token)) throw new ConfigError("TICKGUARD_TOKEN must be one line of ASCII.");

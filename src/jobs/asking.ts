@@ -8,7 +8,7 @@ import { type Answer, type Claim, claim, type Grant } from "./claim.ts";
 import type { EventDetails } from "./events.ts";
 import type { Ledger } from "./ledger.ts";
 import { findLeftover, rememberLeftover } from "./leftovers.ts";
-import { type FailureKind, isPoll, type Policy } from "./policy.ts";
+import { type Ending, isPoll, type Policy } from "./policy.ts";
 import { ownLease } from "./settle.ts";
 import { type Claimant, giveBack, stamp } from "./start.ts";
 
@@ -20,7 +20,8 @@ export interface Turn {
   policy: Policy;
   /** Names the job in messages. */
   subject: string;
-  kindOf?: ((error: unknown) => FailureKind | undefined) | undefined;
+  /** What the ledger keeps of an error that the job threw. */
+  judge(error: unknown): Pick<Ending, "failure" | "error">;
   emit(details: EventDetails): void;
 }
 

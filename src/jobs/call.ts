@@ -8,6 +8,7 @@ import { openRow } from "../lease/row.ts";
 import { planTiming } from "../lease/timing.ts";
 import { toDate, toIso } from "../options/tick.ts";
 import type { Turn } from "./asking.ts";
+import { errorTextOf } from "./error-text.ts";
 import type { EventDetails } from "./events.ts";
 import { jobFormat } from "./formats/index.ts";
 import type { Invocation } from "./invocation.ts";
@@ -45,6 +46,10 @@ export function openCall(invocation: Invocation, delivery: Delivery, policy: Pol
   const subject = key ? `"${name}" for "${key}"` : `"${name}"`;
   let isFirst = true;
 
+  const judge: Turn["judge"] = (error) => ({
+    failure: scheduled?.kindOf(error),
+    error: errorTextOf(error, invocation.describeError),
+  });
   const emitter = (token: string, tick: number | undefined) => (details: EventDetails) =>
     listeners.emit({ namespace, name, key, tick: toDate(tick), runId: token, ...details });
 
@@ -61,7 +66,7 @@ export function openCall(invocation: Invocation, delivery: Delivery, policy: Pol
       isFirst = false;
       const { holder = `request ${request ?? token}` } = invocation;
       const claimant = { token, holder, request, cron, leaseMs: timing.leaseMs };
-      return { row, timing, claimant, policy, subject, kindOf: scheduled?.kindOf, emit: emitter(token, tick) };
+      return { row, timing, claimant, policy, subject, judge, emit: emitter(token, tick) };
     },
     turnFor: (turn, tick) => ({ ...turn, emit: emitter(turn.claimant.token, tick) }),
     identify({ claimant, timing }, tick) {

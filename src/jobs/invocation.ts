@@ -45,5 +45,6 @@ export function policyOf(invocation: Invocation, delivery: Delivery): Policy {
   const catchesUp = missedTicks !== undefined;
   const mayOwe = catchesUp && delivery.kind !== "call";
   const owes = mayOwe ? obligationOf(missedTicks, schedules, deliveredTick(delivery) ?? EPOCH) : undefined;
-  return { maxAttempts, maxLegs, lockAtLeastFor, idleAtLeastFor, schedules, catchesUp, owes };
+  const keepsHistory = Boolean(invocation.history);
+  return { maxAttempts, maxLegs, lockAtLeastFor, idleAtLeastFor, schedules, catchesUp, keepsHistory, owes };
 }

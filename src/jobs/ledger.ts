@@ -41,6 +41,12 @@ export interface Ledger {
   failedRequest?: string | undefined;
   /** Newest first. */
   runs: PastRun[];
+
+  // These three are for people. No rule that picks a tick reads them.
+  trouble?: Trouble | undefined;
+  history?: HistoryMark | undefined;
+  alerts?: Alerts | undefined;
+
   /** The fields that a newer version wrote, which are written back as they are. */
   unknown: Record<string, unknown>;
 }
@@ -89,6 +95,8 @@ export interface SchedulerState extends StoredOptions {
   knownSince?: number | undefined;
   /** What ticks that did not succeed had saved, for an operator's rerun. Oldest first. */
   keptCheckpoints: { tick: number; value: unknown }[];
+  /** An operator's latest requests for runs, so that one whose reply was lost is not made twice. */
+  requests: [id: string, at: number][];
 }
 
 export interface Checkpoint {
@@ -117,8 +125,38 @@ export interface PastRun {
   durationMs: number;
   attempt: number;
   tick?: number | undefined;
+  error?: ErrorText | undefined;
   /** What a newer version stored after the known values. */
   rest: unknown[];
+}
+
+/** What a job threw: one line, bounded, with credentials taken out. */
+export interface ErrorText {
+  name: string;
+  message: string;
+}
+
+/** A stretch of failures, from the first until nothing is left of them. */
+export interface Trouble {
+  since: number;
+  /** The token of the latest run that failed or died, and what it threw. */
+  token: string;
+  error?: ErrorText | undefined;
+}
+
+/** Where a job's history stands: when it began, and how many runs have started since. */
+export type HistoryMark = [began: number, starts: number];
+
+/** Later versions may add types. */
+export type AlertType = "failing" | "gave-up" | "stuck" | "overdue" | "recovered";
+
+export interface Alerts {
+  /** What has been sent of the incident that is under way. */
+  told: AlertType[];
+  /** A tick that was given up, of which nobody has been told. The job may be well again by now. */
+  untold?: number | undefined;
+  /** Only its holder sends, until it ends. */
+  claim?: { token: string; until: number } | undefined;
 }
 
 export interface EarlierSchedule {
@@ -127,6 +165,9 @@ export interface EarlierSchedule {
 }
 
 export const KEPT_RUNS = 10;
+
+/** How often the runs are copied to the history. None is missed, and it comes to a quarter of a call a run. */
+export const RUNS_PER_COPY = 8;
 
 /** How many ranges of ticks that did not succeed a row keeps. */
 export const MAX_RANGES = 12;

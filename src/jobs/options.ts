@@ -8,7 +8,7 @@ import {
 import { type Duration, parseDuration } from "../options/duration.ts";
 import { ConfigError, invalid } from "../options/errors.ts";
 import { byteLength, label, MAX_NAME_BYTES } from "../options/names.ts";
-import { oneOf, type Parsed, parseCount, parseFunction } from "../options/parse-options.ts";
+import { oneOf, orFalse, type Parsed, parseCount, parseFunction } from "../options/parse-options.ts";
 import { parseScheduleShape, type Schedule, type StoredSchedule } from "../options/schedule.ts";
 import type { Tick } from "../options/tick.ts";
 import type { GuardEvent, Listener } from "./events.ts";
@@ -54,6 +54,10 @@ export interface JobDefaults<Context extends unknown[] = []> {
   onContinue?: ((leg: Leg, ...context: Context) => unknown) | undefined;
   /** `catchUp()` from `tickguard/catch-up` runs the missed ticks before this one. @default they never run */
   missedTicks?: CatchUp | undefined;
+  /** How long to keep runs beyond the last ten, in other rows, for `admin.ticks`. @default false, or "30d" under a scheduler */
+  history?: Duration | false | undefined;
+  /** Gives the text that is stored for an error, or is `false` to store none. @default its name and message */
+  describeError?: ((error: unknown) => string | { name?: string; message: string } | undefined) | false | undefined;
 }
 
 export interface JobOptions<Context extends unknown[] = []> extends JobDefaults<Context> {
@@ -88,6 +92,8 @@ export const JOB_DEFAULTS = {
   maxLegs: parseCount,
   onContinue: parseFunction<(leg: Leg, ...context: unknown[]) => unknown>,
   missedTicks: parseCatchUp,
+  history: orFalse(parseDuration),
+  describeError: orFalse(parseFunction<(error: unknown) => unknown>),
 };
 
 export const GUARD_OPTIONS = {

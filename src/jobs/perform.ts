@@ -68,7 +68,7 @@ export async function perform<T>(
     value = await job(run);
   } catch (error) {
     // Only a job that returned moves its checkpoint: work that it left running may have failed.
-    await report({ result: "failed", failure: turn.kindOf?.(error) }, error);
+    await report({ result: "failed", ...turn.judge(error) }, error);
     throw error;
   }
 
@@ -81,7 +81,7 @@ export async function perform<T>(
     const error = new ConfigError(
       `${subject} has used its maxLegs of ${policy.maxLegs}. Raise it, or do more in one run.`,
     );
-    await report({ result: "failed", checkpoint }, error);
+    await report({ result: "failed", checkpoint, ...turn.judge(error) }, error);
     throw error;
   }
   const lease = await report({ result: "continued", checkpoint, afterMs });

@@ -1,6 +1,6 @@
 import type { StoreTime } from "../lease/store.ts";
 import type { StoredSchedule, Timetable } from "../options/schedule.ts";
-import type { Checkpoint, Lease, Ledger, RunResult } from "./ledger.ts";
+import type { Checkpoint, ErrorText, Lease, Ledger, RunResult } from "./ledger.ts";
 import type { Span } from "./ranges.ts";
 
 /** Owed ticks that will not run. */
@@ -31,6 +31,7 @@ export interface Ending {
   /** How long the next leg must wait. */
   afterMs?: number | undefined;
   failure?: FailureKind | undefined;
+  error?: ErrorText | undefined;
   endedAt: number;
   /** Whether the lease was certain to be live when the job ended. */
   inTime: boolean;
@@ -65,6 +66,7 @@ export interface Policy {
   schedules?: StoredSchedule[] | undefined;
   /** The job has `missedTicks`, though this delivery may owe nothing, as a tickless call does. */
   catchesUp?: boolean | undefined;
+  keepsHistory?: boolean | undefined;
   /** Without it, a tick that is not delivered never runs. */
   owes?: Obligation | undefined;
 }

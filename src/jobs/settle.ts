@@ -6,6 +6,7 @@ import type { StoreTime } from "../lease/store.ts";
 import type { Timetable } from "../options/schedule.ts";
 import {
   type Checkpoint,
+  type ErrorText,
   findOpen,
   hasCommitted,
   KEPT_RUNS,
@@ -19,6 +20,7 @@ import {
 } from "./ledger.ts";
 import type { Ending, Policy } from "./policy.ts";
 import { only } from "./ranges.ts";
+import { calm, withTrouble } from "./trouble.ts";
 
 /** A hold of 0 is none. Stamped from `time.latest`, it would still hold for the width of the clock. */
 export function holdEnd(from: number, holdMs: number | undefined): number | undefined {
@@ -55,16 +57,27 @@ export function endLease(
   lease: Lease,
   result: RunResult,
   endedAt: number,
-  timetable?: Timetable,
+  { timetable, error }: { timetable?: Timetable | undefined; error?: ErrorText | undefined } = {},
 ): Ledger {
   if (hasCommitted(ledger)) return { ...ledger, lease: undefined };
   const { token, startedAt, attempt, tick } = lease;
-  const run = { token, result, startedAt, durationMs: Math.max(0, endedAt - startedAt), attempt, tick, rest: [] };
+  const run = {
+    token,
+    result,
+    startedAt,
+    durationMs: Math.max(0, endedAt - startedAt),
+    attempt,
+    tick,
+    error,
+    rest: [],
+  };
   const ended = { ...ledger, lease: undefined, runs: [run, ...ledger.runs].slice(0, KEPT_RUNS) };
-  if (result === "succeeded") return succeed(ended, tick, timetable);
+  if (result === "succeeded") return calm(succeed(ended, tick, timetable));
 
   const isBetweenLegs = result === "continued";
-  const next = { ...ended, failedRequest: isBetweenLegs ? undefined : lease.request };
+  const next = isBetweenLegs
+    ? { ...ended, failedRequest: undefined }
+    : withTrouble({ ...ended, failedRequest: lease.request }, token, endedAt, error);
   const open = { ...leasedTick(ledger, lease), isBetweenLegs };
   // Each tickless call is new work, unless it has saved some.
   return tick === undefined && !open.checkpoint ? withoutOpen(next, tick) : withOpen(next, open);
@@ -105,7 +118,7 @@ export function finish(
   ending: Ending,
   policy: Policy,
 ): Decision<Ledger, "released" | "lost" | "unconfirmed"> {
-  const { result, checkpoint, afterMs, endedAt, inTime } = ending;
+  const { result, checkpoint, afterMs, error, endedAt, inTime } = ending;
   const lease = ownLease(ledger, token);
   const idleUntil = holdEnd(endedAt, policy.idleAtLeastFor);
   if (lease && hasCommitted(ledger))
@@ -113,7 +126,10 @@ export function finish(
   if (lease) {
     const reached = reach(leasedTick(ledger, lease), checkpoint, policy);
     const saved = withOpen(ledger, { ...reached, notBefore: holdEnd(endedAt, afterMs) });
-    const ended = endLease({ ...saved, idleUntil }, lease, result, endedAt, policy.owes?.timetable);
+    const ended = endLease({ ...saved, idleUntil }, lease, result, endedAt, {
+      timetable: policy.owes?.timetable,
+      error,
+    });
     return { next: policy.owes?.afterRun?.(ended, lease, ending) ?? ended, result: "released" };
   }
 

@@ -88,6 +88,10 @@ export function start(ledger: Ledger, open: OpenTick, claimant: Claimant, policy
     next = { ...next, watermark: { tick, cron } };
   }
   next = withOpen(makeWay(next, tick), { ...kept, attempts: attempt });
+  if (policy.keepsHistory) {
+    const [began, starts] = next.history ?? [time.latest, 0];
+    next = { ...next, history: [began, starts + 1] };
+  }
   return stamp(next, { token, holder, request, tick, attempt }, leaseMs, policy, time);
 }
 

@@ -3,6 +3,7 @@
 import { askForLease, returnLease, type Turn } from "./asking.ts";
 import type { Call } from "./call.ts";
 import type { Claim, Grant, Refusal, Seen } from "./claim.ts";
+import { archive } from "./history/archive.ts";
 import type { Continued, Ran, Skipped } from "./outcome.ts";
 import { perform } from "./perform.ts";
 import { deliveredTick, isPoll } from "./policy.ts";
@@ -76,12 +77,18 @@ async function run<T>(call: Call, asking: Turn, grant: Grant | undefined, job: J
   if (own !== undefined && tick !== own && !call.takesAllOwed) warnings.push(tickReplaced(own, tick));
   for (const warning of warnings) emit({ type: "warning", ...warning });
   const startedAt = host.now();
-  const outcome = await perform(turn, grant, call.identify(turn, tick), job).catch((error: unknown) => {
-    if (!invocation.scheduled) throw error;
-    invocation.scheduled.onFailure(error);
-    return { status: "failed" } as const;
-  });
-  return { kind: "performed", tick, outcome, durationMs: host.now() - startedAt, emit, seen };
+  // Beside the run, so that it delays nothing, and is done even if the run dies.
+  const archiving = grant && archive(invocation, grant.leased, turn.timing.limit());
+  try {
+    const outcome = await perform(turn, grant, call.identify(turn, tick), job).catch((error: unknown) => {
+      if (!invocation.scheduled) throw error;
+      invocation.scheduled.onFailure(error);
+      return { status: "failed" } as const;
+    });
+    return { kind: "performed", tick, outcome, durationMs: host.now() - startedAt, emit, seen };
+  } finally {
+    if (archiving) await archiving;
+  }
 }
 
 export async function takeTurn<T>(call: Call, { room, fresh, waitsOutHolds }: Terms, job: Job<T>): Promise<Step<T>> {

@@ -1,7 +1,7 @@
 import { type Duration, parsePositiveDuration } from "../options/duration.ts";
 import { ConfigError, invalid } from "../options/errors.ts";
 import { parseNamespace } from "../options/names.ts";
-import { type Parser, parseFunction } from "../options/parse-options.ts";
+import { orFalse, type Parser, parseFunction } from "../options/parse-options.ts";
 import type { ListenerOf } from "./events.ts";
 import type { Store } from "./store.ts";
 
@@ -44,12 +44,9 @@ export interface LeaseSettings {
   abortBefore?: number | undefined;
 }
 
-const parseHeartbeat: Parser<number | false> = (value, option) =>
-  value === false ? false : parsePositiveDuration(value, option);
-
 export const LEASE_OPTIONS = {
   lockAtMostFor: parsePositiveDuration,
-  heartbeat: parseHeartbeat,
+  heartbeat: orFalse(parsePositiveDuration),
   abortBefore: parsePositiveDuration,
 };
 

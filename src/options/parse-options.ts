@@ -70,3 +70,9 @@ export const orFunction =
     const fixed = parse(value, option);
     return () => fixed;
   };
+
+/** For an option that `false` turns off. That is kept, since it overrides a default. */
+export const orFalse =
+  <T>(parse: Parser<T>): Parser<T | false> =>
+  (value, option) =>
+    value === false ? false : parse(value, option);

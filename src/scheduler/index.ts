@@ -1,3 +1,4 @@
+export type { Alert } from "../admin/alerts/raise.ts";
 export type { MissedTicks } from "../jobs/ledger.ts";
 export type { ScheduledRun, Scheduler, WakeUpReport } from "../jobs/scheduler/contract.ts";
 export { NonRetryableError } from "../jobs/scheduler/failures.ts";

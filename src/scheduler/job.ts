@@ -3,7 +3,7 @@
 import { checkSettings } from "../jobs/options.ts";
 import type { Policy, Timetables } from "../jobs/policy.ts";
 import { obligationFor } from "../jobs/scheduler/review.ts";
-import { MINUTE } from "../options/duration.ts";
+import { DAY, MINUTE } from "../options/duration.ts";
 import { ConfigError } from "../options/errors.ts";
 import { hash } from "../options/hash.ts";
 import { parseName } from "../options/names.ts";
@@ -20,6 +20,7 @@ export interface PlannedJob {
 }
 
 const DEFAULT_MAX_ATTEMPTS = 10;
+const DEFAULT_HISTORY_MS = 30 * DAY;
 const MAX_AGE_UNDER_SKIP_MS = 5 * MINUTE;
 
 /** It comes from the name, so replicas agree on it, and the time between two starts stays that of the ticks. */
@@ -31,14 +32,17 @@ function plan(config: JobConfig, position: number): PlannedJob {
   const { schedule: schedules, missedTicks = "latest", lockAtLeastFor, idleAtLeastFor } = config;
   const { maxAttempts = DEFAULT_MAX_ATTEMPTS, maxLegs = Infinity } = config;
   const maxAge = config.maxAge ?? (missedTicks === "skip" ? MAX_AGE_UNDER_SKIP_MS : undefined);
+  const isAlerting = config.onAlert !== undefined;
+  const keepsHistory = Boolean(config.history);
   const options = { missedTicks, jitterMs: jitterOf(config), graceMs: config.grace };
   const timetables = { timetable: parseTimetable(schedules), timetableOf: scheduledTimetable };
   return {
     config,
     timetables,
     policyFor(report) {
-      const owes = obligationFor({ ...timetables, options, maxAge, position, backoffMs: backoffOf(config, report) });
-      return { maxAttempts, maxLegs, lockAtLeastFor, idleAtLeastFor, schedules, catchesUp: true, owes };
+      const backoffMs = backoffOf(config, report);
+      const owes = obligationFor({ ...timetables, options, maxAge, position, backoffMs, isAlerting });
+      return { maxAttempts, maxLegs, lockAtLeastFor, idleAtLeastFor, schedules, catchesUp: true, keepsHistory, owes };
     },
   };
 }
@@ -49,7 +53,7 @@ function planOne(
   given: unknown,
   position: number,
 ): PlannedJob {
-  const merged = { ...defaults, ...parseOptions(JOB_OPTIONS, given, ["run"]), name };
+  const merged = { history: DEFAULT_HISTORY_MS, ...defaults, ...parseOptions(JOB_OPTIONS, given, ["run"]), name };
   const config = { ...merged, schedule: merged.schedule ?? parseSchedules(undefined, "schedule") };
   checkSettings({ ...config, schedule: undefined, missedTicks: undefined });
   return plan(config, position);

@@ -9,6 +9,7 @@ import { nextStart } from "../jobs/scheduler/next-start.ts";
 import { hostOf } from "../lease/host.ts";
 import { SECOND } from "../options/duration.ts";
 import { writeLog } from "../triggers/log.ts";
+import { sendAlerts } from "./alerts.ts";
 import type { PlannedJob } from "./job.ts";
 import { type Site, wake } from "./wake.ts";
 
@@ -40,6 +41,7 @@ export function wakeable(job: PlannedJob, site: Site): WakeableJob {
       return { waitMs: Math.min(RETRY_STORE_MS, untilNextTick(job.timetables, hostOf(store).wallNow())) };
     },
     async watch() {
+      await sendAlerts(job.config, site);
       // The run's own renewals report a store that is down.
       const status = await createAdmin({ store, namespace, storeTimeout })
         .status(name, { key })

@@ -1,3 +1,4 @@
+import type { Alert } from "../admin/alerts/raise.ts";
 import type { GuardEvent } from "../jobs/events.ts";
 import type { MissedTicks } from "../jobs/ledger.ts";
 import { type GuardOptions, JOB_DEFAULTS, type JobDefaults } from "../jobs/options.ts";
@@ -61,6 +62,8 @@ export interface SchedulerOptions<Env = unknown>
   namespace?: string | ((env: Env) => string) | undefined;
   /** By name. At most 1,000. */
   jobs: Record<string, SchedulerJob<Env>>;
+  /** Told once an incident, across replicas. If it throws, or takes over 10 s, the next wake-up sends the alert again. */
+  onAlert?: ((alert: Alert, env: Env) => unknown) | undefined;
   /** Log one JSON line for each run. A function gets the lines in place of the console. @default true */
   log?: boolean | ((line: LogLine) => void) | undefined;
 }
@@ -117,6 +120,7 @@ export const SCHEDULER_OPTIONS = {
   namespace: orFunction(parseNamespace),
   holder: label("worker-1"),
   onEvent: parseListeners<GuardEvent>,
+  onAlert: parseFunction<(alert: Alert, env: unknown) => unknown>,
   log: parseLog,
   jobs: parseJobs,
 };

@@ -13,6 +13,7 @@ import type { Store } from "../lease/store.ts";
 import { DAY, MINUTE, SECOND } from "../options/duration.ts";
 import { logRuns } from "../triggers/log.ts";
 import { reportError } from "../triggers/on-error.ts";
+import { sendAlerts } from "./alerts.ts";
 import type { PlannedJob } from "./job.ts";
 import type { JobConfig } from "./options.ts";
 
@@ -93,7 +94,8 @@ export async function wake({ config, policyFor }: PlannedJob, site: Site, occasi
     ...(longLived && longLivedLease(config)),
     ...platform,
     ...{ store, namespace, scheduled },
-    context: [env],
+    // The next wake-up takes the leg all the same.
+    onContinue: async (leg) => (async () => config.onContinue?.(leg, env))().catch(report),
     // A process that lives on reads no report, and one wake-up there may have no end of runs.
     onEvent: [log.hear, (event) => longLived || record(woken, event), ...onEvent],
   };
@@ -107,6 +109,7 @@ export async function wake({ config, policyFor }: PlannedJob, site: Site, occasi
     );
     woken.seen = seen;
     log.end(undefined);
+    await sendAlerts(config, site, seen);
   } catch (error) {
     woken.fault = error;
     log.fail(error);

@@ -3,8 +3,9 @@ import type { Run } from "../jobs/run.ts";
 import { LISTENER_TIMEOUT_MS } from "../lease/events.ts";
 import { systemHost } from "../lease/host.ts";
 import { ConfigError } from "../options/errors.ts";
-import { orFunction, type Parser, parseOptions } from "../options/parse-options.ts";
+import { orFunction, parseOptions } from "../options/parse-options.ts";
 import { writeLog } from "../triggers/log.ts";
+import { parseUrl } from "./url.ts";
 
 /** A function picks the URL for each job or tenant. Where there is none, nothing is sent. */
 type PingUrl = string | URL | undefined | ((job: Pick<Run, "name" | "key">) => string | URL | undefined);
@@ -15,16 +16,6 @@ export interface PingOptions {
   /** Gets a GET when a run has failed. */
   failureUrl?: PingUrl;
 }
-
-// An unset URL is no error, as in development or a build. In production the monitor reports the silence.
-const parseUrl: Parser<string | undefined> = (value, option) => {
-  const text = String(value ?? "").trim();
-  if (!text) return undefined;
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url.href;
-  // Whoever knows the URL can silence the alarm, so it is not shown.
-  throw new ConfigError(`${option} must be a whole http or https URL, with no user name or password before the host.`);
-};
 
 // Ends just before the call stops waiting for its listeners, so that no timer is left and the warning is written.
 const TIMEOUT_MS = LISTENER_TIMEOUT_MS - 100;
@@ -61,6 +52,7 @@ async function ping(url: string): Promise<string | undefined> {
  * const guard = createGuard({ store: memoryStore(), onEvent: pingMonitor({ url: process.env.PING_URL }) });
  */
 export function pingMonitor(options: PingOptions): Listener<GuardEvent> {
+  // An unset URL is no error, as in development or a build. In production the monitor reports the silence.
   const { url, failureUrl } = parseOptions({ url: orFunction(parseUrl), failureUrl: orFunction(parseUrl) }, options);
   if (!("url" in Object(options))) throw new ConfigError("pingMonitor takes an object, as in pingMonitor({ url }).");
   return async (event) => {

@@ -2,6 +2,7 @@
 
 import type { Ledger } from "../../jobs/ledger.ts";
 import type { StoreTime } from "../../lease/store.ts";
+import { MINUTE } from "../../options/duration.ts";
 import { HEALTHS, type Health } from "./finding.ts";
 import { activityFinding, clockFinding, lossFinding, resultFinding } from "./runs.ts";
 import { judgeSchedule } from "./schedule.ts";
@@ -13,7 +14,12 @@ export interface Verdict {
   health: Health;
   explanation: string;
   nextDue: number | undefined;
+  /** All that apply, the worst first. */
+  healths: Health[];
 }
+
+// EventBridge alone may deliver a minute late.
+export const DEFAULT_GRACE_MS = 3 * MINUTE;
 
 export function judgeHealth(ledger: Ledger, time: StoreTime, defaultGraceMs: number): Verdict {
   const { scheduler } = ledger;
@@ -28,5 +34,6 @@ export function judgeHealth(ledger: Ledger, time: StoreTime, defaultGraceMs: num
   ]
     .filter((each) => each !== undefined)
     .sort(([left], [right]) => HEALTHS.indexOf(left) - HEALTHS.indexOf(right));
-  return { health: findings[0]?.[0] ?? "ok", explanation: findings.map(([, text]) => text).join(" "), nextDue };
+  const healths = findings.map(([health]) => health);
+  return { health: healths[0] ?? "ok", healths, explanation: findings.map(([, text]) => text).join(" "), nextDue };
 }

@@ -2,6 +2,7 @@
 
 import {
   fateOf,
+  hasCommitted,
   heldUntil,
   isAhead,
   isHeld,
@@ -20,6 +21,11 @@ import type { Finding } from "./finding.ts";
 const PROMPT_MS = 5 * MINUTE;
 
 export const endOf = ({ startedAt, durationMs }: PastRun): number => startedAt + durationMs;
+
+/** A run that died after its commit has succeeded, and its lease is of no account once it has expired. */
+export function withoutDeadLease(ledger: Ledger, time: StoreTime): Ledger {
+  return hasCommitted(ledger) && !liveLease(ledger, time) ? { ...ledger, lease: undefined } : ledger;
+}
 
 const runText = ({ tick, attempt }: Lease | PastRun): string =>
   tick === undefined ? "The latest run" : `Attempt ${attempt} at tick ${timeText(tick)}`;
@@ -91,6 +97,9 @@ function obstacleFromFuture(ledger: Ledger, time: StoreTime): string | undefined
   if (until !== undefined && isHeld(ledger, time) && runs[0] && isAhead(endOf(runs[0]), time)) {
     return `A hold until ${timeText(until)}`;
   }
+  const waitsUntil = ledger.open.find(({ notBefore = 0 }) => isAhead(notBefore, time))?.notBefore;
+  if (waitsUntil !== undefined && runs[0] && isAhead(endOf(runs[0]), time))
+    return `A wait until ${timeText(waitsUntil)}`;
   // A tick may rightly be as far ahead as `isAhead` allows, and the clock is read with some error.
   const isStray = watermark && isAhead(watermark.tick - MINUTE, time);
   return isStray ? `Tick ${timeText(watermark.tick)}` : undefined;

@@ -1,8 +1,9 @@
 // Whether a scheduler's job gets on with its ticks.
 
-import { type Ledger, liveLease, type OpenTick } from "../../jobs/ledger.ts";
+import { type Ledger, liveLease } from "../../jobs/ledger.ts";
 import type { Timetables } from "../../jobs/policy.ts";
 import { nextStart } from "../../jobs/scheduler/next-start.ts";
+import { failuresOf } from "../../jobs/trouble.ts";
 import { openInLine } from "../../jobs/waiting.ts";
 import type { StoreTime } from "../../lease/store.ts";
 import { timetablesOf } from "../cadence.ts";
@@ -10,15 +11,9 @@ import { spanText, timeText } from "../words.ts";
 import type { Finding, Judgement } from "./finding.ts";
 import { endOf } from "./runs.ts";
 
-/** Whether an attempt at it has failed or died, and no good leg has followed. */
-export function hasFailed({ lease }: Ledger, { tick, attempts, forgiven = 0, isBetweenLegs }: OpenTick): boolean {
-  const isUnderWay = isBetweenLegs || lease?.tick === tick;
-  return attempts - forgiven > (isUnderWay ? 1 : 0);
-}
-
 /** The latest run's own result is told by `resultFinding`. */
 export function retryFinding(ledger: Ledger): Finding {
-  const open = ledger.open.find((each) => hasFailed(ledger, each));
+  const open = ledger.open.find((each) => failuresOf(ledger, each) > 0);
   if (open?.tick === undefined) return undefined;
   const when = open.notBefore === undefined ? "is tried again" : `is tried again from ${timeText(open.notBefore)}`;
   return ["failing", `Tick ${timeText(open.tick)} has not succeeded yet, and ${when}.`];
@@ -28,7 +23,7 @@ export function retryFinding(ledger: Ledger): Finding {
 function busySince(ledger: Ledger, time: StoreTime): number | undefined {
   const lease = liveLease(ledger, time);
   const inLine = openInLine(ledger);
-  const isInLegs = inLine?.checkpoint && inLine.passes === undefined && !hasFailed(ledger, inLine);
+  const isInLegs = inLine?.checkpoint && inLine.passes === undefined && failuresOf(ledger, inLine) <= 0;
   return (isInLegs ? inLine.since : undefined) ?? lease?.startedAt;
 }
 

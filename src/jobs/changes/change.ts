@@ -13,6 +13,9 @@ import type { Ledger } from "../ledger.ts";
  * - `resolved`: an operator has dealt with the tick by hand.
  * - `not-blocked`: nothing keeps the tick from running.
  * - `future`: the tick has not come yet.
+ * - `off-schedule`: the job's schedule has no such tick.
+ * - `guarded`: only a scheduler's job can be made to run.
+ * - `too-many`: the range has more ticks than one backfill takes.
  * - `full`: the job's row has no room to remember more.
  */
 export type RefusalReason =
@@ -25,6 +28,9 @@ export type RefusalReason =
   | "resolved"
   | "not-blocked"
   | "future"
+  | "off-schedule"
+  | "guarded"
+  | "too-many"
   | "full";
 
 export interface Objection {

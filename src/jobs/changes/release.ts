@@ -1,6 +1,6 @@
 import type { StoreTime } from "../../lease/store.ts";
 import { heldUntil, isAhead, type Lease, type Ledger, withRange } from "../ledger.ts";
-import { only } from "../ranges.ts";
+import { cut, only } from "../ranges.ts";
 import { endLease } from "../settle.ts";
 import { type ChangeRule, isKnown, refuse, type Sent, UNCHANGED, UNKNOWN, write } from "./change.ts";
 
@@ -24,7 +24,28 @@ function moveWatermarkBack(ledger: Ledger, time: StoreTime): Ledger {
   if (!ledger.watermark || !isAhead(ledger.watermark.tick, time)) return ledger;
   const tick = time.earliest - 1;
   const moved = { ...ledger, watermark: { tick }, lastSucceeded: undefined, resumedAt: time.latest };
-  return withRange(moved, { ...only(tick), fate: "resolved" });
+  return ledger.scheduler ? forgetFuture(moved, tick) : withRange(moved, { ...only(tick), fate: "resolved" });
+}
+
+/** The ticks after `now` are owed again, but for those that are known to have succeeded. */
+function forgetFuture(ledger: Ledger, now: number): Ledger {
+  const { scheduler, scheduledSince, runs } = ledger;
+  const early = new Set(runs.flatMap(({ tick = 0, result }) => (tick > now && result === "succeeded" ? [tick] : [])));
+  const past: Ledger = {
+    ...ledger,
+    open: ledger.open.filter(({ tick = 0 }) => tick <= now),
+    settled: cut(ledger.settled, { from: now + 1, to: Infinity }),
+    scheduler: scheduler && { ...scheduler, knownSince: scheduler.knownSince && Math.min(scheduler.knownSince, now) },
+    scheduledSince: scheduledSince && Math.min(scheduledSince, now),
+    earlierSchedules: [],
+  };
+  return [...early].reduce((next, tick) => withRange(next, { ...only(tick), fate: "succeeded" }), past);
+}
+
+/** Ends each backoff, and each wait for a next leg. */
+function clearWaits(ledger: Ledger): Ledger {
+  if (ledger.open.every(({ notBefore }) => notBefore === undefined)) return ledger;
+  return { ...ledger, open: ledger.open.map((open) => ({ ...open, notBefore: undefined })) };
 }
 
 function clearHolds(ledger: Ledger, time: StoreTime): Ledger {
@@ -45,7 +66,7 @@ export function release(fence: number, clearHold: boolean): ChangeRule {
       return refuse("replaced", `${latest} fence ${ledger.fence}, not ${fence}. Look at its status again`);
     }
     const free = lease ? abandon(ledger, lease, time) : ledger;
-    const next = clearHold ? moveWatermarkBack(clearHolds(free, time), time) : free;
+    const next = clearHold ? moveWatermarkBack(clearHolds(clearWaits(free), time), time) : free;
     return next === ledger ? UNCHANGED : write(next);
   };
 }

@@ -7,6 +7,12 @@ import { meantTick } from "./meant-tick.ts";
 /** Past this, the tick that was reopened first is closed again. */
 export const MAX_REOPENED = 20;
 
+interface Terms {
+  retainMs: number;
+  /** Also reopens a tick that may have done its work. */
+  force: boolean;
+}
+
 /** Whether the history reaches back to before the tick could first have started. */
 function historyCovers({ runs, lease }: Ledger, tick: number, retainMs: number): boolean {
   const oldest = runs.at(-1) ?? lease;
@@ -19,28 +25,28 @@ function historyCovers({ runs, lease }: Ledger, tick: number, retainMs: number):
 const latestRunAt = ({ lease, runs }: Ledger, tick: number): string | undefined =>
   [lease, ...runs].find((run) => run?.tick === tick)?.token;
 
-function objectToRetry(ledger: Ledger, tick: number, time: StoreTime, retainMs: number): Change | undefined {
+function objectToRetry(ledger: Ledger, tick: number, time: StoreTime, { retainMs, force }: Terms): Change | undefined {
   const { lease, watermark } = ledger;
   const it = `tick ${toIso(tick)}`;
-  const byHand = "Check its effects, and run the job with no tick if the work is missing";
+  const byHand = "Check its effects. If the work is missing, retry it with force, and if not, resolve it";
   const fate = fateOf(ledger, tick);
   const runs = ledger.runs.filter((run) => run.tick === tick);
   if (fate === "succeeded") return refuse("succeeded", `${it} has succeeded`);
   if (fate === "resolved") return refuse("resolved", `${it} was resolved by hand`);
   if (liveLease(ledger, time)?.tick === tick) return refuse("running", `${it} is running on ${lease?.holder}`);
-  if (lease?.tick === tick || runs.some(({ result }) => result === "abandoned")) {
+  if (!force && (lease?.tick === tick || runs.some(({ result }) => result === "abandoned"))) {
     return refuse("abandoned", `an attempt at ${it} was abandoned, and may have done its work. ${byHand}`);
   }
-  if (runs[0]?.result === "continued") {
+  if (runs[0]?.result === "continued" && lease?.tick !== tick) {
     return refuse("running", `${it} has not failed. It is between legs, and the next invocation takes it up`);
   }
-  if (runs.length === 0 && (!watermark || tick > watermark.tick)) {
+  if (runs.length === 0 && lease?.tick !== tick && (!watermark || tick > watermark.tick)) {
     if (fate === "lost") return undefined;
     return refuse("not-blocked", `${it} has not started and no later tick has, so it needs no reopening`);
   }
   const isAllKnown =
     runs.length > 0 ? runs.at(-1)?.attempt === 1 : tick !== watermark?.tick && historyCovers(ledger, tick, retainMs);
-  if (isAllKnown) return undefined;
+  if (isAllKnown || force) return undefined;
   return refuse("forgotten", `the history no longer shows all of ${it}, which may have done its work. ${byHand}`);
 }
 
@@ -52,7 +58,7 @@ function reopen(ledger: Ledger, tick: number): Ledger {
   return { ...ledger, open: all.map((open) => (closed.includes(open) ? { ...open, isReopened: false } : open)) };
 }
 
-export function retry(given: number, retainMs: number): ChangeRule {
+export function retry(given: number, terms: Terms): ChangeRule {
   return (ledger, time, sent) => {
     const tick = meantTick(sent?.from ?? ledger, given);
     if (!isKnown(ledger)) return UNKNOWN;
@@ -60,6 +66,6 @@ export function retry(given: number, retainMs: number): ChangeRule {
     const latestRun = latestRunAt(ledger, tick);
     const hasRunSince = sent && latestRun !== undefined && latestRun !== latestRunAt(sent.from, tick);
     if (findOpen(ledger, tick)?.isReopened || hasRunSince) return UNCHANGED;
-    return objectToRetry(ledger, tick, time, retainMs) ?? write(reopen(ledger, tick));
+    return objectToRetry(ledger, tick, time, terms) ?? write(reopen(ledger, tick));
   };
 }

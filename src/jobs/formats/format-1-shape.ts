@@ -4,12 +4,13 @@
 import { isCount, isTime, type Versioned } from "../../lease/format.ts";
 import type { StoredSchedule } from "../../options/schedule.ts";
 import type { EarlierSchedule, Lease } from "../ledger.ts";
+import type { Notes } from "./notes.ts";
 import { isRun, type StoredRun } from "./runs.ts";
 import { fields, isEarlierSchedule, isLease, isSpan, listOf, optional } from "./shape.ts";
 
 export type StoredSpan = [from: number, to: number];
 
-export interface Format1 extends Versioned {
+export interface Format1 extends Versioned, Notes {
   fence: number;
   lease?: Lease | undefined;
   holdUntil?: number | undefined;

@@ -12,7 +12,9 @@ import {
   usedAttempts,
 } from "../ledger.ts";
 import { type Fate, forgetOldest, inOrder, join, only, type Range, uncovered } from "../ranges.ts";
+import { hasGoneWrong, hasLostTicks } from "../trouble.ts";
 import type { Format1, StoredSpan } from "./format-1-shape.ts";
+import { decodeNotes, withNotes } from "./notes.ts";
 import { decodeRun, encodeRun } from "./runs.ts";
 
 /** The attempts of a watermark that was given up or resolved, so that an older version does not run it either. */
@@ -61,11 +63,23 @@ function decodeSchedules({ schedule, moreSchedules }: Format1): StoredSchedule[]
   return isCurrent ? [schedule, ...moreSchedules.others] : [schedule];
 }
 
+/** The first release carries the trouble along, while its own runs may have ended it or failed in another way. */
+function currentTrouble(ledger: Ledger): Ledger["trouble"] {
+  const { trouble, runs } = ledger;
+  if (!trouble) return undefined;
+  const at = runs.findIndex(({ token }) => token === trouble.token);
+  const later = at < 0 ? runs : runs.slice(0, at);
+  const isOver = at < 0 || later.some(({ result }) => result === "succeeded");
+  if (isOver && !hasLostTicks(ledger)) return undefined;
+  return later.some(hasGoneWrong) ? { ...trouble, error: undefined } : trouble;
+}
+
 export function decodeFormat1(stored: Format1): Ledger {
   const { fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, failedRequest, scheduledSince, ...coded } = stored;
   const { tickguard, watermark, succeeded, progress, reopened, lost, resolved, runs: storedRuns, ...rest } = coded;
-  const { schedule, moreSchedules, earlierSchedules = [], ...unknown } = rest;
-  const runs = storedRuns.map(decodeRun);
+  const { schedule, moreSchedules, earlierSchedules = [], trouble, errors, history, alerts, ...unknown } = rest;
+  const notes = decodeNotes(stored, storedRuns.map(decodeRun));
+  const { runs } = notes;
   const ledger: Ledger = {
     ...{ fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, failedRequest, scheduledSince },
     watermark: watermark && { tick: watermark.tick, cron: watermark.cron },
@@ -74,10 +88,10 @@ export function decodeFormat1(stored: Format1): Ledger {
     lastSucceeded: succeeded,
     schedules: decodeSchedules(stored),
     earlierSchedules,
-    runs,
+    ...notes,
     unknown,
   };
-  return { ...ledger, open: decodeOpen(stored, ledger) };
+  return { ...ledger, open: decodeOpen(stored, ledger), trouble: currentTrouble(ledger) };
 }
 
 function watermarkAttempts(ledger: Ledger, tick: number): number {
@@ -105,7 +119,7 @@ export function encodeFormat1(ledger: Ledger): Format1 {
   const spans = (wanted: Fate) =>
     unlessEmpty(ranges.filter(({ fate }) => fate === wanted).map(({ from, to }): StoredSpan => [from, to]));
   const [schedule, ...others] = schedules;
-  return {
+  const stored: Format1 = {
     tickguard: 1,
     ...ledger.unknown,
     ...{ fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, failedRequest, scheduledSince },
@@ -120,4 +134,5 @@ export function encodeFormat1(ledger: Ledger): Format1 {
     earlierSchedules: unlessEmpty(ledger.earlierSchedules),
     runs: ledger.runs.map(encodeRun),
   };
+  return withNotes(stored, ledger);
 }

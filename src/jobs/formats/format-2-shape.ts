@@ -4,11 +4,12 @@
 import { isCount, isTime, type Versioned } from "../../lease/format.ts";
 import type { StoredSchedule } from "../../options/schedule.ts";
 import type { EarlierSchedule, Lease, MissedTicks, OpenTick, SchedulerState } from "../ledger.ts";
+import type { Notes } from "./notes.ts";
 import { areRanges, type StoredRange } from "./ranges.ts";
 import { areRunsApart, type StoredRun } from "./runs.ts";
-import { fields, isEarlierSchedule, isLease, listOf, optional } from "./shape.ts";
+import { fields, isEarlierSchedule, isLease, isText, listOf, optional, tupleOf } from "./shape.ts";
 
-export interface Format2 extends Versioned {
+export interface Format2 extends Versioned, Notes {
   fence: number;
   lease?: Lease | undefined;
   holdUntil?: number | undefined;
@@ -31,6 +32,7 @@ export interface Format2 extends Versioned {
   /** A success is among them only above the watermark. */
   settled: StoredRange[];
   keptCheckpoints?: SchedulerState["keptCheckpoints"] | undefined;
+  requests?: SchedulerState["requests"] | undefined;
   runs: StoredRun[];
 }
 
@@ -63,5 +65,6 @@ export const isFormat2 = fields({
   open: optional(listOf(isOpenTick)),
   settled: areRanges,
   keptCheckpoints: optional(listOf(fields({ tick: isTime }))),
+  requests: optional(listOf(tupleOf(isText, isTime))),
   runs: areRunsApart,
 });

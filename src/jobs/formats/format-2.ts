@@ -4,6 +4,7 @@ import { hasCommitted, type Lease, type Ledger, type OpenTick, type SchedulerSta
 import { forget } from "../scheduler/forget.ts";
 import { unlessEmpty } from "./format-1.ts";
 import type { Format2 } from "./format-2-shape.ts";
+import { decodeNotes, withNotes } from "./notes.ts";
 import { decodeRanges, encodeRanges } from "./ranges.ts";
 import { decodeRunsApart, encodeRunsApart } from "./runs.ts";
 
@@ -12,21 +13,29 @@ const firstRunOf = (lease: Lease | undefined): OpenTick | undefined => lease && 
 
 export function decodeFormat2(stored: Format2): Ledger {
   const { tickguard, fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, ...ofScheduler } = stored;
-  const { missedTicks = "latest", jitterMs = 0, graceMs, knownSince, keptCheckpoints = [], ...ofTicks } = ofScheduler;
+  const {
+    missedTicks = "latest",
+    jitterMs = 0,
+    graceMs,
+    knownSince,
+    keptCheckpoints = [],
+    requests = [],
+    ...ofTicks
+  } = ofScheduler;
   const { schedules, scheduledSince, earlierSchedules = [], ...ofRuns } = ofTicks;
-  const { watermark, succeeded, open = [], settled, runs, ...unknown } = ofRuns;
+  const { watermark, succeeded, open = [], settled, runs, trouble, errors, history, alerts, ...unknown } = ofRuns;
   const pastRuns = decodeRunsApart(runs);
   const running = hasCommitted({ lease, runs: pastRuns }) ? undefined : firstRunOf(lease);
   const isImplied = running && !open.some(({ tick }) => tick === running.tick);
   return {
     ...{ fence, lease, holdUntil, idleUntil, pausedAt, resumedAt },
     ...{ schedules, scheduledSince, earlierSchedules },
-    scheduler: { missedTicks, jitterMs, graceMs, knownSince, keptCheckpoints },
+    scheduler: { missedTicks, jitterMs, graceMs, knownSince, keptCheckpoints, requests },
     watermark: { tick: watermark },
     lastSucceeded: succeeded,
     open: isImplied ? [...open, running] : open,
     settled: decodeRanges(settled),
-    runs: pastRuns,
+    ...decodeNotes(stored, pastRuns),
     unknown,
   };
 }
@@ -41,9 +50,9 @@ const encodeOpen = ({ isBetweenLegs, forgiven, ...open }: OpenTick): OpenTick =>
 export function encodeFormat2(ledger: Ledger, scheduler: SchedulerState): Format2 {
   const { fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, schedules, scheduledSince } = ledger;
   const { missedTicks, jitterMs, graceMs } = scheduler;
-  const { settled, knownSince, keptCheckpoints } = forget(ledger, scheduler);
+  const { settled, knownSince, keptCheckpoints, requests } = forget(ledger, scheduler);
   const implied = JSON.stringify(firstRunOf(lease));
-  return {
+  const stored: Format2 = {
     tickguard: 2,
     ...ledger.unknown,
     ...{ fence, lease, holdUntil, idleUntil, pausedAt, resumedAt },
@@ -57,6 +66,8 @@ export function encodeFormat2(ledger: Ledger, scheduler: SchedulerState): Format
     open: unlessEmpty(ledger.open.map(encodeOpen).filter((open) => JSON.stringify(open) !== implied)),
     settled: encodeRanges(settled),
     keptCheckpoints: unlessEmpty(keptCheckpoints),
+    requests: unlessEmpty(requests),
     runs: encodeRunsApart(ledger.runs),
   };
+  return withNotes(stored, ledger);
 }

@@ -21,6 +21,7 @@ const KINDS: Pick<Range, "fate" | "cause">[] = [
   { fate: "skipped", cause: "running" },
   { fate: "skipped", cause: "paused" },
   { fate: "skipped", cause: "too-old" },
+  { fate: "skipped" },
 ];
 
 export function encodeRanges(ranges: Range[]): StoredRange[] {

@@ -22,7 +22,7 @@ export function adopt(ledger: Ledger, options: StoredOptions, time: StoreTime): 
   const open = takeOverOpen(ledger, time);
   const settled = open.reduce((ranges, { tick = 0 }) => cut(ranges, only(tick)), ledger.settled);
   const taken = { ...ledger, open, settled, failedRequest: undefined, unknown: {} };
-  const scheduler = { ...options, keptCheckpoints: [] };
+  const scheduler = { ...options, keptCheckpoints: [], requests: [] };
   // A guard's row does not tell which earlier ticks succeeded.
   if (ledger.watermark) return { ...taken, scheduler: { ...scheduler, knownSince: ledger.watermark.tick - 1 } };
 

@@ -1,11 +1,15 @@
 // What keeps a scheduler's row bounded.
 
+import { MINUTE } from "../../options/duration.ts";
 import { fateOf, type Ledger, MAX_RANGES, type SchedulerState } from "../ledger.ts";
 import { forgetOldest, inOrder, only, type Range, uncovered } from "../ranges.ts";
 
 const MAX_KEPT_CHECKPOINTS = 10;
 // The newest is kept whatever its size.
 const MAX_KEPT_LENGTH = 8192;
+const MAX_REQUESTS = 4;
+// Far longer than a call waits for the store.
+const KEEP_REQUEST_MS = 10 * MINUTE;
 
 type Kept = SchedulerState["keptCheckpoints"];
 
@@ -22,7 +26,7 @@ function keptCheckpointsOf(ledger: Ledger, all: Kept): Kept {
 export function forget(
   ledger: Ledger,
   scheduler: SchedulerState,
-): Pick<Ledger, "settled"> & Pick<SchedulerState, "knownSince" | "keptCheckpoints"> {
+): Pick<Ledger, "settled"> & Pick<SchedulerState, "knownSince" | "keptCheckpoints" | "requests"> {
   const watermark = ledger.watermark?.tick ?? -Infinity;
   // These say what is still to run, or what must not.
   const isNeeded = ({ fate, to }: Range): boolean => fate === "requested" || to > watermark;
@@ -38,5 +42,8 @@ export function forget(
     settled,
     knownSince: forgotUntil === undefined ? scheduler.knownSince : Math.max(forgotUntil, scheduler.knownSince ?? 0),
     keptCheckpoints: keptCheckpointsOf({ ...ledger, settled }, scheduler.keptCheckpoints),
+    requests: scheduler.requests
+      .filter(([, at]) => at + KEEP_REQUEST_MS > (ledger.runs[0]?.startedAt ?? 0))
+      .slice(-MAX_REQUESTS),
   };
 }

@@ -21,6 +21,7 @@ import { abandonExpired, afterRun, type Retries } from "./retries.ts";
 export interface Plan extends Timetables, Retries {
   options: StoredOptions;
   maxAge: number | undefined;
+  isAlerting: boolean;
 }
 
 function noteOptions(ledger: Ledger, options: StoredOptions, time: StoreTime): Ledger {
@@ -34,6 +35,13 @@ function noteOptions(ledger: Ledger, options: StoredOptions, time: StoreTime): L
 function settleMissed(ledger: Ledger, terms: Terms): Ledger {
   const steps = [giveUpExhausted, dropDuringRun, dropTooOld, makeWayForLater, keepNewest];
   return steps.reduce((next, step) => step(next, terms), ledger);
+}
+
+/** A later success may make the job healthy before anyone has looked, so the row remembers that an alert is owed. */
+function oweAlert(ledger: Ledger, losses: Loss[]): Ledger {
+  const { alerts = { told: [] } } = ledger;
+  const untold = losses.findLast(({ cause }) => cause === "exhausted")?.from;
+  return untold === undefined ? ledger : { ...ledger, alerts: { ...alerts, untold } };
 }
 
 export function reviewScheduled(
@@ -58,7 +66,7 @@ export function reviewScheduled(
 
   const terms: Terms = { ...plan.options, policy, owes, until, lose: (loss) => losses.push(loss) };
   const settled = settleMissed(noted, terms);
-  const ledger = raiseWatermark(settled, terms);
+  const ledger = raiseWatermark(plan.isAlerting ? oweAlert(settled, losses) : settled, terms);
   return { ledger, losses, news: settled === alive ? undefined : ledger };
 }
 

@@ -16,4 +16,4 @@ export async function lookAtJobs(world: World, network: Network, grace?: number)
 }
 
 export const isLost = (status: JobStatus | undefined, tick: number): boolean =>
-  status?.lost.some(({ from, to }) => from.getTime() <= tick && tick <= to.getTime()) ?? false;
+  status?.lost?.some(({ from, to }) => from.getTime() <= tick && tick <= to.getTime()) ?? false;

@@ -1,0 +1,103 @@
+// An operator's changes to a job: each reads its options, applies a rule to the row, and says what follows.
+
+import { backfill, type Tally } from "../jobs/changes/backfill.ts";
+import type { ChangeRule, Sent } from "../jobs/changes/change.ts";
+import { pause, resume } from "../jobs/changes/pause.ts";
+import { release } from "../jobs/changes/release.ts";
+import type { Request } from "../jobs/changes/request.ts";
+import { resolve } from "../jobs/changes/resolve.ts";
+import { retry } from "../jobs/changes/retry.ts";
+import { trigger } from "../jobs/changes/trigger.ts";
+import { anyJobFormat } from "../jobs/formats/any.ts";
+import { hostOf } from "../lease/host.ts";
+import { DEFAULT_RETAIN_MS, openRow } from "../lease/row.ts";
+import { parseBoolean } from "../options/parse-options.ts";
+import { parseTick } from "../options/tick.ts";
+import type { Admin, Changed } from "./admin.ts";
+import { timetableFor, timetablesOf } from "./cadence.ts";
+import { DEFAULT_GRACE_MS } from "./health/index.ts";
+import { limitOf } from "./listing.ts";
+import * as messages from "./messages.ts";
+import { type Located, locate, parseFence, type Settings } from "./options.ts";
+import { RefusedError } from "./refused.ts";
+import { removeJob } from "./remove.ts";
+import { parseSpan, SPAN_OPTIONS } from "./span.ts";
+import { type JobStatus, statusOf } from "./status.ts";
+import { subjectOf } from "./words.ts";
+
+type Actions = Pick<Admin, "pause" | "resume" | "release" | "retry" | "trigger" | "backfill" | "resolve" | "remove">;
+
+export function actionsOn(settings: Settings): Actions {
+  const { store, grace = DEFAULT_GRACE_MS, retainFor = DEFAULT_RETAIN_MS } = settings;
+  const requestOf = (force = false): Request => ({ id: hostOf(store).randomId(), force, timetableOf: timetableFor });
+
+  async function change(
+    verb: string,
+    job: Located,
+    rule: ChangeRule,
+    say: (status: JobStatus) => string,
+  ): Promise<Changed> {
+    const row = openRow(settings, job.rowKey, anyJobFormat);
+    let sent: Sent | undefined;
+    const { objection, after, time } = await row.update((state, time) => {
+      const decision = rule(state, time, sent);
+      if (decision.next) sent = { from: state, to: decision.next };
+      return { ...decision, result: { objection: decision.result, after: decision.next ?? state, time } };
+    }, limitOf(settings));
+    if (objection) throw new RefusedError(objection.reason, `Cannot ${verb} ${subjectOf(job)}: ${objection.why}.`);
+    const status = statusOf({ ...job, state: anyJobFormat.encode(after) }, time, grace);
+    return { ...status, message: say(status) };
+  }
+
+  return {
+    pause: async (name, options) =>
+      change("pause", locate(settings, name, options, {}).job, pause, messages.pausedText),
+    resume: async (name, options) =>
+      change("resume", locate(settings, name, options, {}).job, resume(timetablesOf), messages.resumedText),
+    async release(name, options) {
+      const parsers = { fence: parseFence, clearHold: parseBoolean };
+      const { job, fence, clearHold = false } = locate(settings, name, options, parsers, ["fence"]);
+      return change("release", job, release(fence, clearHold), messages.releasedText);
+    },
+    async retry(name, options) {
+      const {
+        job,
+        tick,
+        force = false,
+      } = locate(settings, name, options, { tick: parseTick, force: parseBoolean }, ["tick"]);
+      const underScheduler = trigger(tick, requestOf(force), () => {});
+      const underGuard = retry(tick, { retainMs: retainFor, force });
+      const rule: ChangeRule = (ledger, ...rest) => (ledger.scheduler ? underScheduler : underGuard)(ledger, ...rest);
+      return change("retry", job, rule, (status) =>
+        status.missedTicks
+          ? messages.triggeredText(status, tick, false)
+          : messages.reopenedText(status.reopened.at(-1)?.getTime() ?? tick),
+      );
+    },
+    async trigger(name, options) {
+      const { job, tick: given, force } = locate(settings, name, options, { tick: parseTick, force: parseBoolean });
+      let tick = 0;
+      const rule = trigger(given, requestOf(force), (chosen) => {
+        tick = chosen;
+      });
+      return change("trigger", job, rule, (status) => messages.triggeredText(status, tick, given === undefined));
+    },
+    async backfill(name, options) {
+      const parsers = { from: parseTick, to: parseTick, force: parseBoolean };
+      const { job, force, ...ends } = locate(settings, name, options, parsers, ["from", "to"]);
+      let tally: Tally = { requested: 0, left: {} };
+      const rule = backfill(parseSpan(ends), requestOf(force), (counted) => {
+        tally = counted;
+      });
+      return change("backfill", job, rule, (status) => messages.backfilledText(status, tally));
+    },
+    async resolve(name, options) {
+      const { job, ...ticks } = locate(settings, name, options, SPAN_OPTIONS);
+      return change("resolve", job, resolve(parseSpan(ticks), timetableFor), messages.resolvedText);
+    },
+    async remove(name, options) {
+      await removeJob(settings, locate(settings, name, options, {}).job);
+      return { message: messages.REMOVED_TEXT };
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { anyJobFormat } from "../../jobs/formats/any.ts";
+import type { StoreTime } from "../../lease/store.ts";
+import { type AdminSettings, type NamedRow, readAll } from "../listing.ts";
+import { type Alert, hasAlertsToSend, type OnAlert, raiseAlerts } from "./raise.ts";
+
+// Past this, the receiver is taken to be down, and the rest wait for the next call.
+const MAX_ERRORS = 10;
+
+/** One job's trouble stops no other's alerts. The first error is thrown at the end. */
+export async function sendAllAlerts(
+  settings: AdminSettings & { grace?: number | undefined },
+  onAlert: OnAlert,
+): Promise<Alert[]> {
+  const sent: Alert[] = [];
+  const errors: unknown[] = [];
+  // Nobody can vouch for such a job, and its row cannot take a claim.
+  let unreadable: unknown;
+
+  function describe({ state, ...job }: NamedRow, time: StoreTime): Omit<NamedRow, "state"> | undefined {
+    try {
+      return hasAlertsToSend(anyJobFormat.decode(state, job.rowKey), time, settings) ? job : undefined;
+    } catch (error) {
+      unreadable ??= error;
+      return undefined;
+    }
+  }
+
+  for await (const job of readAll(settings, { kind: "job", describe })) {
+    const raised = await raiseAlerts(settings, job, onAlert).catch((error: unknown) => ({ sent: [], errors: [error] }));
+    sent.push(...raised.sent);
+    errors.push(...raised.errors);
+    if (errors.length >= MAX_ERRORS) break;
+  }
+  if (errors.length > 0) throw errors[0];
+  if (unreadable) throw unreadable;
+  return sent;
+}

@@ -1,0 +1,39 @@
+import { isKnown } from "../jobs/changes/change.ts";
+import { anyJobFormat } from "../jobs/formats/any.ts";
+import { NO_ROW } from "../jobs/formats/index.ts";
+import { BLANK_PAGE, pageFormat } from "../jobs/history/page.ts";
+import { type Ledger, liveLease } from "../jobs/ledger.ts";
+import { openRow, type Rule } from "../lease/row.ts";
+import { pagesOf } from "./history.ts";
+import { type AdminSettings, limitOf, type NamedRow } from "./listing.ts";
+import { RefusedError } from "./refused.ts";
+import { subjectOf } from "./words.ts";
+
+/** A store has no delete, so each row is replaced by a blank one that expires at once. */
+export async function removeJob(settings: AdminSettings, job: Omit<NamedRow, "state">): Promise<void> {
+  const expiring = { store: settings.store, retainFor: 0 };
+  const refusal = (reason: "unknown" | "running", why: string) => ({
+    result: new RefusedError(reason, `Cannot remove ${subjectOf(job)}: ${why}.`),
+  });
+  let removed: Ledger | undefined;
+
+  const blank: Rule<Ledger, RefusedError | undefined> = (ledger, time) => {
+    // The write landed, and a job that is still deployed may have come back since.
+    if (removed && (!isKnown(ledger) || ledger.history?.[0] !== removed.history?.[0])) return { result: undefined };
+    if (!isKnown(ledger)) return refusal("unknown", "there is no such job. Check the name, the key and the namespace");
+    const lease = liveLease(ledger, time);
+    if (lease) return refusal("running", `it is running on ${lease.holder}. Pause it, and wait for that run`);
+    removed = ledger;
+    return { next: anyJobFormat.decode(NO_ROW, job.rowKey), result: undefined };
+  };
+  const error = await openRow(expiring, job.rowKey, anyJobFormat).update(blank, limitOf(settings));
+  if (error || !removed) throw error;
+
+  for await (const { key, id } of pagesOf(settings, job, removed)) {
+    const row = openRow(expiring, key, pageFormat);
+    await row.update(
+      (page) => (page.id === id ? { next: BLANK_PAGE, result: undefined } : { result: undefined }),
+      limitOf(settings),
+    );
+  }
+}

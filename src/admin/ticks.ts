@@ -1,0 +1,79 @@
+// Walks back over every tick of a job: those of its schedule, and any other that has had a run.
+
+import { isKnown } from "../jobs/changes/change.ts";
+import { anyJobFormat } from "../jobs/formats/any.ts";
+import type { Ledger } from "../jobs/ledger.ts";
+import { covers } from "../jobs/ranges.ts";
+import { impliedSuccesses } from "../jobs/scheduler/known.ts";
+import { parseDuration } from "../options/duration.ts";
+import type { Parser } from "../options/parse-options.ts";
+import { parseTick } from "../options/tick.ts";
+import { timetableFor } from "./cadence.ts";
+import { openHistory } from "./history.ts";
+import { type AdminSettings, type NamedRow, readRow } from "./listing.ts";
+import { type TickStatus, tickStatus } from "./tick-status.ts";
+
+/** Gives the time from the store's own. */
+export type Since = (now: number) => number;
+
+const AGE = /^\s*(p|[\d.]+\s*[a-z]+\s*($|\d+\s*[a-z]))/i;
+
+/** Takes a time, or an age such as "3d". */
+export const parseSince: Parser<Since> = (value, option) => {
+  if (typeof value === "string" && AGE.test(value) && !value.includes(":")) {
+    const ageMs = parseDuration(value, option);
+    return (now) => now - ageMs;
+  }
+  const time = parseTick(value, option);
+  return () => time;
+};
+
+/** The ticks that the row names, whether or not the schedule has them. */
+function namedTicks({ open, lease, settled }: Ledger): number[] {
+  const alone = settled.filter(({ from, to, fate }) => from === to && (fate === "lost" || fate === "failed"));
+  const running = lease ? [lease.tick ?? lease.startedAt] : [];
+  return [...open.flatMap(({ tick }) => tick ?? []), ...running, ...alone.map(({ to }) => to)];
+}
+
+/** From when the row alone tells of the scheduled ticks. */
+function rowReach(ledger: Ledger): number {
+  const froms = ledger.settled.filter(({ cause, from }) => cause !== "new-job" && from > 0).map(({ from }) => from);
+  const beforeJob = ledger.settled.findLast(({ cause }) => cause === "new-job")?.to ?? -Infinity;
+  const implied = ledger.scheduler ? Math.max(impliedSuccesses(ledger).from, beforeJob + 1) : Infinity;
+  // A job whose first range is resolved has no other mark of when it began.
+  return Math.min(implied > 0 ? implied : Infinity, ...froms);
+}
+
+/** With no `since`, it ends where nothing more is known. */
+export async function* readTicks(
+  settings: AdminSettings,
+  job: Omit<NamedRow, "state">,
+  since: Since | undefined,
+): AsyncGenerator<TickStatus> {
+  const { row, time } = await readRow(settings, job.rowKey);
+  const ledger = anyJobFormat.decode(row?.state, job.rowKey);
+  if (!isKnown(ledger)) return;
+  const history = openHistory(settings, job, ledger);
+  // The runs of a job that is called with no tick do not stand for the ticks of its schedule.
+  const timetable = ledger.watermark && timetableFor(ledger);
+  const named = namedTicks(ledger);
+  const reach = rowReach(ledger);
+  const oldest = since?.(time.earliest) ?? -Infinity;
+
+  async function scheduledBefore(before: number): Promise<number> {
+    const tick = timetable?.latest(Math.min(before - 1, time.earliest)) ?? -Infinity;
+    await history.readBackTo(Math.max(tick, oldest));
+    if (since) return tick;
+    if (tick < Math.min(reach, history.oldest())) return -Infinity;
+    const beforeJob = ledger.settled.find((range) => range.cause === "new-job" && covers(range, tick));
+    return beforeJob ? scheduledBefore(beforeJob.from) : tick;
+  }
+
+  for (let before = Infinity; ; ) {
+    const scheduled = await scheduledBefore(before);
+    const tick = Math.max(scheduled, history.ranBefore(before) ?? -Infinity, ...named.filter((each) => each < before));
+    if (tick === -Infinity || tick < oldest) return;
+    yield tickStatus(ledger, tick, { entry: history.entryOf(tick), range: history.rangeOf(tick) }, time);
+    before = tick;
+  }
+}

@@ -1,0 +1,30 @@
+// What a scheduler's ledger knows of any one tick.
+
+import { fateOf, findOpen, type Ledger } from "../ledger.ts";
+import type { Fate, Span } from "../ranges.ts";
+
+/** The ticks of the present schedule that have succeeded, unless they are open or settled otherwise. */
+export function impliedSuccesses({ scheduler, watermark, scheduledSince = 0 }: Ledger): Span {
+  const from = Math.max((scheduler?.knownSince ?? -1) + 1, scheduledSince);
+  return { from, to: scheduler ? (watermark?.tick ?? -Infinity) : -Infinity };
+}
+
+/**
+ * - `open`: it has started, or is about to.
+ * - `owed`: it lies above the watermark, and nothing has been decided for it.
+ * - `forgotten`: it may have succeeded.
+ */
+export type Standing = Fate | "open" | "owed" | "forgotten";
+
+/** For a tick of the job's schedule, or one that the ledger names. */
+export function standingOf(ledger: Ledger, tick: number): Standing {
+  if (findOpen(ledger, tick)) return "open";
+  const fate = fateOf(ledger, tick);
+  if (fate === "requested" || fate === "resolved" || fate === "succeeded") return fate;
+  const isKnown = tick > (ledger.scheduler?.knownSince ?? -Infinity);
+  if (fate && isKnown) return fate;
+  if (ledger.runs.find((run) => run.tick === tick)?.result === "succeeded") return "succeeded";
+  const { from, to } = impliedSuccesses(ledger);
+  if (tick > to) return "owed";
+  return tick >= from ? "succeeded" : "forgotten";
+}
