@@ -13,7 +13,7 @@ import { hostOf } from "../lease/host.ts";
 import { DEFAULT_RETAIN_MS, openRow } from "../lease/row.ts";
 import { parseBoolean } from "../options/parse-options.ts";
 import { parseTick } from "../options/tick.ts";
-import type { Admin, Changed } from "./admin.ts";
+import type { Admin, Changed } from "./api.ts";
 import { timetableFor, timetablesOf } from "./cadence.ts";
 import { DEFAULT_GRACE_MS } from "./health/index.ts";
 import { limitOf } from "./listing.ts";

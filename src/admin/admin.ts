@@ -1,105 +1,17 @@
-import type { StoreOptions } from "../lease/options.ts";
-import type { Duration } from "../options/duration.ts";
 import { parseName } from "../options/names.ts";
 import { parseFunction, parseOptions } from "../options/parse-options.ts";
-import { parseTick, type Tick } from "../options/tick.ts";
+import { parseTick } from "../options/tick.ts";
 import { actionsOn } from "./actions.ts";
-import type { Alert, OnAlert } from "./alerts/raise.ts";
+import type { OnAlert } from "./alerts/raise.ts";
 import { sendAllAlerts } from "./alerts/send-all.ts";
+import type { Admin, AdminOptions } from "./api.ts";
 import { readFailedIds } from "./fan-out.ts";
 import { DEFAULT_GRACE_MS } from "./health/index.ts";
 import { type Listing, readAll, readRow } from "./listing.ts";
-import { LOCK_LISTING, type LockStatus, lockStatus, releaseLock } from "./locks.ts";
+import { LOCK_LISTING, lockStatus, releaseLock } from "./locks.ts";
 import { ADMIN_OPTIONS, asOptions, locate, parseFence, type Settings } from "./options.ts";
 import { describeJob, type JobStatus } from "./status.ts";
-import type { TickStatus } from "./tick-status.ts";
 import { parseSince, readTicks } from "./ticks.ts";
-
-export { ADMIN_OPTIONS, parseFence, type Settings };
-
-export interface AdminOptions extends StoreOptions {
-  /** How long after a tick is due its run may start before the job is unhealthy. @default "3m" */
-  grace?: Duration | undefined;
-}
-
-export interface Tenant {
-  /** Picks one tenant's job. Without it, only the job that has no key is meant. */
-  key?: string | number | undefined;
-}
-
-export interface ReleaseOptions extends Tenant {
-  /** From the status that you looked at, so that a newer run is never released by mistake. */
-  fence: number;
-  /** Also ends the holds, with or without a lease, and moves back a watermark that lies in the future. @default false */
-  clearHold?: boolean | undefined;
-}
-
-export interface RetryOptions extends Tenant {
-  tick: Tick;
-  /** Also for a tick that may have done its work. @default false */
-  force?: boolean | undefined;
-}
-
-export interface TriggerOptions extends Tenant {
-  /** Without it, an extra run whose tick is now. */
-  tick?: Tick | undefined;
-  /** Also for a tick that has succeeded, is resolved, or is too old to tell. @default false */
-  force?: boolean | undefined;
-}
-
-/** Both ends are included. */
-export interface BackfillOptions extends Omit<TriggerOptions, "tick"> {
-  from: Tick;
-  to: Tick;
-}
-
-export interface TicksOptions extends Tenant {
-  /** A time, or an age such as "3d". @default as far back as anything is known */
-  since?: Tick | undefined;
-}
-
-/** The status after a change. */
-export interface Changed extends JobStatus {
-  /** What happens next, and when. Its wording may change. */
-  message?: string | undefined;
-}
-
-/** One tick, or a range with both of its ends. */
-export type ResolveOptions = Tenant & ({ tick: Tick } | { from: Tick; to: Tick });
-
-/** A change gives the status after it, or rejects with a `RefusedError`. */
-export interface Admin {
-  status(name: string, options?: Tenant): Promise<JobStatus | undefined>;
-  /** Every job once, in no set order. With `name`, that job and its tenants. It may lag behind a new job. */
-  list(options?: { name?: string | undefined }): AsyncIterable<JobStatus>;
-  /** What became of every scheduled tick, and of any other that ran, newest first. */
-  ticks(name: string, options?: TicksOptions): AsyncIterable<TickStatus>;
-  /** Makes later runs skip, and lets the current one finish. It works before a job's first run. */
-  pause(name: string, options?: Tenant): Promise<Changed>;
-  resume(name: string, options?: Tenant): Promise<Changed>;
-  /** Frees the lease and records its run as abandoned. It does not stop that run's code. */
-  release(name: string, options: ReleaseOptions): Promise<Changed>;
-  /** Gives a guard's tick one more attempt, and starts nothing. On a scheduler's job it is `trigger`. */
-  retry(name: string, options: RetryOptions): Promise<Changed>;
-  /** Makes a scheduler's job run a tick at its next wake-up, with fresh attempts. */
-  trigger(name: string, options?: TriggerOptions): Promise<Changed>;
-  /** The same for each scheduled tick in a range that has not succeeded. The range may have 10,000. */
-  backfill(name: string, options: BackfillOptions): Promise<Changed>;
-  /** Marks ticks that did not succeed as dealt with by hand. They never run, and no longer count against health. */
-  resolve(name: string, options: ResolveOptions): Promise<Changed>;
-  /** Forgets a job that is not running, with its history. Its past ticks can then run again. */
-  remove(name: string, options?: Tenant): Promise<{ message: string }>;
-  /** Raises the alerts of every job, and gives those that it sent. It rejects at its end if one could not be sent. */
-  sendAlerts(onAlert: OnAlert): Promise<Alert[]>;
-  /** Every id that has failed in the fan-out of a tick that the status lists, in no set order. */
-  failedIds(name: string, options: Tenant & { tick: Tick }): AsyncIterable<string>;
-  /** A lock that was never taken is free. */
-  lockStatus(name: string | number): Promise<LockStatus>;
-  /** Every lock that is held or waited for, once, in no set order. */
-  listLocks(): AsyncIterable<LockStatus>;
-  /** Takes a lock from the one holder that has this fence. It does not stop that holder's code. */
-  releaseLock(name: string | number, options: { fence: number }): Promise<LockStatus>;
-}
 
 export const jobListing = ({ grace = DEFAULT_GRACE_MS }: Settings, name?: string): Listing<JobStatus> => ({
   kind: "job",

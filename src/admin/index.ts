@@ -1,19 +1,19 @@
 export type { AlertType, ErrorText, RunResult } from "../jobs/ledger.ts";
 export type { Secret } from "../triggers/http/secret.ts";
-export {
-  type Admin,
-  type AdminOptions,
-  type BackfillOptions,
-  type Changed,
-  createAdmin,
-  type ReleaseOptions,
-  type ResolveOptions,
-  type RetryOptions,
-  type Tenant,
-  type TicksOptions,
-  type TriggerOptions,
-} from "./admin.ts";
+export { createAdmin } from "./admin.ts";
 export type { Alert } from "./alerts/raise.ts";
+export type {
+  Admin,
+  AdminOptions,
+  BackfillOptions,
+  Changed,
+  ReleaseOptions,
+  ResolveOptions,
+  RetryOptions,
+  Tenant,
+  TicksOptions,
+  TriggerOptions,
+} from "./api.ts";
 export type { FanOutStatus } from "./fan-out.ts";
 export { type AdminHandler, type AdminHandlerOptions, adminHandler } from "./handler/admin-handler.ts";
 export type { Access } from "./handler/context.ts";

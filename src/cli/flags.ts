@@ -1,4 +1,4 @@
-import { parseFence } from "../admin/admin.ts";
+import { parseFence } from "../admin/options.ts";
 import { parseDuration, parsePositiveDuration } from "../options/duration.ts";
 import { invalid } from "../options/errors.ts";
 import { label, parseKey, parseNamespace } from "../options/names.ts";

@@ -1,4 +1,4 @@
-import type { Admin } from "../admin/admin.ts";
+import type { Admin } from "../admin/api.ts";
 import type { LockStatus } from "../admin/locks.ts";
 import { type RefusalReason, RefusedError } from "../admin/refused.ts";
 import type { JobStatus } from "../admin/status.ts";

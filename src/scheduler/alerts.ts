@@ -5,7 +5,7 @@ import { rowKey } from "../lease/keys.ts";
 import { writeLog } from "../triggers/log.ts";
 import { reportError } from "../triggers/on-error.ts";
 import type { JobConfig } from "./options.ts";
-import type { Site } from "./wake.ts";
+import type { Site } from "./site.ts";
 
 /** With `seen`, a job that has none to send costs no call. Never rejects: what is not sent stays due. */
 export async function sendAlerts(config: JobConfig, { env, store, namespace }: Site, seen?: Seen): Promise<void> {

@@ -7,7 +7,8 @@ import { reportError } from "../triggers/on-error.ts";
 import { planJobs } from "./job.ts";
 import { wakeable } from "./long-lived.ts";
 import { SCHEDULER_OPTIONS, type SchedulerConfig, type SchedulerOptions } from "./options.ts";
-import { type Site, wake } from "./wake.ts";
+import type { Site } from "./site.ts";
+import { wake } from "./wake.ts";
 
 function createEngine(config: SchedulerConfig): Engine {
   const jobs = planJobs(config);

@@ -11,7 +11,8 @@ import { SECOND } from "../options/duration.ts";
 import { writeLog } from "../triggers/log.ts";
 import { sendAlerts } from "./alerts.ts";
 import type { PlannedJob } from "./job.ts";
-import { type Site, wake } from "./wake.ts";
+import type { Site } from "./site.ts";
+import { wake } from "./wake.ts";
 
 const RETRY_STORE_MS = 30 * SECOND;
 

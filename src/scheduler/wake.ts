@@ -9,20 +9,13 @@ import type { Job } from "../jobs/run.ts";
 import type { Occasion, WakeUpReport } from "../jobs/scheduler/contract.ts";
 import { markedKind } from "../jobs/scheduler/failures.ts";
 import { hostOf } from "../lease/host.ts";
-import type { Store } from "../lease/store.ts";
 import { DAY, MINUTE, SECOND } from "../options/duration.ts";
 import { logRuns } from "../triggers/log.ts";
 import { reportError } from "../triggers/on-error.ts";
 import { sendAlerts } from "./alerts.ts";
 import type { PlannedJob } from "./job.ts";
 import type { JobConfig } from "./options.ts";
-
-/** Where the jobs' rows are, for one `Env`. */
-export interface Site {
-  env: unknown;
-  store: Store;
-  namespace: string;
-}
+import type { Site } from "./site.ts";
 
 export interface Woken extends WakeUpReport {
   /** The row as the last turn left it. There is none if the store failed. */

@@ -1,4 +1,4 @@
-import type { Admin } from "../admin.ts";
+import type { Admin } from "../api.ts";
 import { requestProblem } from "./problems.ts";
 
 const METHODS = {

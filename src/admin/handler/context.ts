@@ -1,5 +1,5 @@
 import type { Context } from "hono";
-import type { Settings } from "../admin.ts";
+import type { Settings } from "../options.ts";
 
 /** The handler's options, worked out for one request. */
 export interface RequestSettings extends Settings {

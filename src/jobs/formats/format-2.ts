@@ -1,6 +1,6 @@
 // Format 2 is the ledger as it stands, once it has forgotten what it has no room for.
 
-import { hasCommitted, type Lease, type Ledger, type OpenTick, type SchedulerState } from "../ledger.ts";
+import { hasCommitted, type Lease, type Ledger, type OpenTick, type PastRun, type SchedulerState } from "../ledger.ts";
 import { forget } from "../scheduler/forget.ts";
 import { unlessEmpty } from "./format-1.ts";
 import type { Format2 } from "./format-2-shape.ts";
@@ -10,6 +10,14 @@ import { decodeRunsApart, encodeRunsApart } from "./runs.ts";
 
 /** A tick in its first run is not stored, since the lease says all of it. */
 const firstRunOf = (lease: Lease | undefined): OpenTick | undefined => lease && { tick: lease.tick, attempts: 1 };
+
+/** The latest success is stored only where the runs do not show it. */
+function lastSucceededIn(runs: PastRun[], watermark: number): number | undefined {
+  const ticks = runs.flatMap(({ tick = Infinity, result }) =>
+    result === "succeeded" && tick <= watermark ? [tick] : [],
+  );
+  return ticks.length > 0 ? Math.max(...ticks) : undefined;
+}
 
 export function decodeFormat2(stored: Format2): Ledger {
   const { tickguard, fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, ...ofScheduler } = stored;
@@ -32,7 +40,7 @@ export function decodeFormat2(stored: Format2): Ledger {
     ...{ schedules, scheduledSince, earlierSchedules },
     scheduler: { missedTicks, jitterMs, graceMs, knownSince, keptCheckpoints, requests },
     watermark: { tick: watermark },
-    lastSucceeded: succeeded,
+    lastSucceeded: succeeded ?? lastSucceededIn(pastRuns, watermark),
     open: isImplied ? [...open, running] : open,
     settled: decodeRanges(settled),
     ...decodeNotes(stored, pastRuns),
@@ -51,6 +59,7 @@ export function encodeFormat2(ledger: Ledger, scheduler: SchedulerState): Format
   const { fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, schedules, scheduledSince } = ledger;
   const { missedTicks, jitterMs, graceMs } = scheduler;
   const { settled, knownSince, keptCheckpoints, requests } = forget(ledger, scheduler);
+  const watermark = ledger.watermark?.tick ?? 0;
   const implied = JSON.stringify(firstRunOf(lease));
   const stored: Format2 = {
     tickguard: 2,
@@ -60,9 +69,9 @@ export function encodeFormat2(ledger: Ledger, scheduler: SchedulerState): Format
     jitterMs: jitterMs || undefined,
     graceMs,
     ...{ schedules, scheduledSince, earlierSchedules: unlessEmpty(ledger.earlierSchedules) },
-    watermark: ledger.watermark?.tick ?? 0,
+    watermark,
     knownSince,
-    succeeded: ledger.lastSucceeded,
+    succeeded: ledger.lastSucceeded === lastSucceededIn(ledger.runs, watermark) ? undefined : ledger.lastSucceeded,
     open: unlessEmpty(ledger.open.map(encodeOpen).filter((open) => JSON.stringify(open) !== implied)),
     settled: encodeRanges(settled),
     keptCheckpoints: unlessEmpty(keptCheckpoints),
