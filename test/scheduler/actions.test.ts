@@ -175,6 +175,7 @@ describe("resolve", () => {
     });
     const ticks = await Array.fromAsync(job.admin.ticks("job"));
     expect(ticks.map(({ status }) => status)).toEqual(["succeeded", "resolved", "succeeded", "resolved", "succeeded"]);
+    await expect(job.admin.trigger("job", { tick: today("14:00") })).rejects.toMatchObject(refusal("succeeded"));
   });
 
   test("takes in one step the 4,032 ticks that a resumed job is said to owe", async () => {

@@ -39,6 +39,13 @@ test("an incident raises each type once, and ends with recovered", async () => {
   });
 });
 
+test("a second tick that is given up in one incident raises nothing, then or after it", async () => {
+  const run = ({ tick }) => tick < today("14:00") && failing();
+  const job = alerting({ schedule: HOURLY, maxAttempts: 1, run });
+  await job.raceUntil("15:00");
+  expect(job.told()).toEqual(["gave-up@12:00", "failing@13:00", "recovered@14:00"]);
+});
+
 test("a job that fails each first attempt and succeeds at the second alerts nobody, and its history shows it", async () => {
   const job = alerting({ schedule: "*/30 * * * *", run: ({ attempt }) => attempt === 1 && failing() });
   await job.wakeUntil(today("11:59") + DAY);

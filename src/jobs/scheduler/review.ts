@@ -41,7 +41,8 @@ function settleMissed(ledger: Ledger, terms: Terms): Ledger {
 function oweAlert(ledger: Ledger, losses: Loss[]): Ledger {
   const { alerts = { told: [] } } = ledger;
   const untold = losses.findLast(({ cause }) => cause === "exhausted")?.from;
-  return untold === undefined ? ledger : { ...ledger, alerts: { ...alerts, untold } };
+  if (untold === undefined || alerts.told.includes("gave-up")) return ledger;
+  return { ...ledger, alerts: { ...alerts, untold } };
 }
 
 export function reviewScheduled(
