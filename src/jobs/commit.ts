@@ -3,7 +3,7 @@
 import type { Decision } from "../lease/rules.ts";
 import { onAnotherDatabase } from "../lease/transactions.ts";
 import { ConfigError } from "../options/errors.ts";
-import { hasCommitted, type Ledger, type RunResult } from "./ledger.ts";
+import { type Checkpoint, type ErrorText, findOpen, type Ledger, type RunResult } from "./ledger.ts";
 import type { Policy } from "./policy.ts";
 import { finish, ownLease } from "./settle.ts";
 
@@ -15,13 +15,22 @@ export function commit(ledger: Ledger, token: string, policy: Policy, now: numbe
   return { next: { ...next, lease, idleUntil: ledger.idleUntil }, result: true };
 }
 
-/** Writes that come after the commit would be lost to a crash, since the tick does not run again. */
-export function unlessCommitted(
+const isSame = (one: Checkpoint | undefined, other: Checkpoint | undefined): boolean =>
+  JSON.stringify(one?.value) === JSON.stringify(other?.value);
+
+/**
+ * Whether this run has stored the checkpoint already. A transaction that saves it again is most likely
+ * the retry of one whose COMMIT went through unanswered, and would write its page twice.
+ */
+export function hasSaved(
   ledger: Ledger,
   token: string,
-  change: () => Decision<Ledger, boolean>,
-): Decision<Ledger, boolean | "committed"> {
-  return ownLease(ledger, token) && hasCommitted(ledger) ? { result: "committed" } : change();
+  checkpoint: Checkpoint,
+  atStart: Checkpoint | undefined,
+): boolean {
+  const lease = ownLease(ledger, token);
+  if (!lease || isSame(atStart, checkpoint)) return false;
+  return isSame(findOpen(ledger, lease.tick)?.checkpoint, checkpoint);
 }
 
 /** Gives `undefined` for a run that the ledger does not know. */
@@ -40,14 +49,24 @@ export function checkDatabase(ledger: Ledger, run: { token: string; fence: numbe
   if (hasRunSucceeded(ledger, run.token) === undefined && !mayBeForgotten) throw onAnotherDatabase();
 }
 
+export const alreadySaved = (subject: string): ConfigError =>
+  new ConfigError(
+    `${subject} has saved this checkpoint already, so this transaction would repeat its writes. Save a new value in each one.`,
+  );
+
+/** Writes that come after the commit would be lost to a crash, since the tick does not run again. */
 export const alreadyCommitted = (subject: string): ConfigError =>
   new ConfigError(
     `${subject} has committed, so its tick has succeeded and does not run again. Commit once and last, and use run.save(value, tx) for the steps before.`,
   );
 
+export const NOT_COMMITTED: ErrorText = {
+  name: "Error",
+  message: "The job called run.commit, but no transaction committed it. The tick has not succeeded.",
+};
+
 /** For a job that returned, where the record differs from what that says. */
 export function misreported(returned: RunResult, recorded: RunResult, subject: string): Error | undefined {
   if (returned === "failed" || returned === recorded) return undefined;
-  if (recorded === "succeeded") return alreadyCommitted(subject);
-  return new Error(`${subject} called run.commit, but no transaction committed it. The tick has not succeeded.`);
+  return recorded === "succeeded" ? alreadyCommitted(subject) : new Error(NOT_COMMITTED.message);
 }

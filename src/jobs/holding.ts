@@ -4,7 +4,7 @@ import type { StoreError } from "../options/errors.ts";
 import type { Turn } from "./asking.ts";
 import { parseCheckpoint } from "./checkpoint.ts";
 import type { Grant } from "./claim.ts";
-import { hasRunSucceeded } from "./commit.ts";
+import { hasRunSucceeded, NOT_COMMITTED } from "./commit.ts";
 import type { Ledger } from "./ledger.ts";
 import { rememberLeftover } from "./leftovers.ts";
 import type { Ending } from "./policy.ts";
@@ -97,7 +97,7 @@ export function hold(turn: Turn, grant: Grant): Holding {
   /** Once `run.commit` was called, returning is no success. Only the row tells whether the transaction committed. */
   async function recordAfterCommit(how: JobEnd): Promise<Ended> {
     const hasReturned = how.result === "succeeded";
-    const { lease, result, seen } = await record(hasReturned ? { result: "failed" } : how);
+    const { lease, result, seen } = await record(hasReturned ? { result: "failed", error: NOT_COMMITTED } : how);
     const isLikely = hasReturned && lastCommit() === "written";
     const hasSucceeded = (seen && hasRunSucceeded(seen, token)) ?? isLikely;
     return { lease, result: hasSucceeded ? "succeeded" : result };

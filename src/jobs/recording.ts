@@ -5,31 +5,35 @@ import type { Rule } from "../lease/row.ts";
 import type { Turn } from "./asking.ts";
 import { parseCheckpoint } from "./checkpoint.ts";
 import type { Grant } from "./claim.ts";
-import { alreadyCommitted, checkDatabase, commit, unlessCommitted } from "./commit.ts";
-import type { Ledger } from "./ledger.ts";
+import { alreadyCommitted, alreadySaved, checkDatabase, commit, hasSaved } from "./commit.ts";
+import { hasCommitted, type Ledger } from "./ledger.ts";
 import type { Run } from "./run.ts";
-import { save } from "./settle.ts";
+import { ownLease, save } from "./settle.ts";
 
 export interface Recording extends Pick<Run, "save" | "commit"> {
   /** How the latest `run.commit` ended. Even one that was written counts only if its transaction commits. */
   lastCommit(): "none" | "unwritten" | "written";
 }
 
+/** Gives whether the run still had its lease, or why it may not write. */
+type Change = Rule<Ledger, boolean | Error>;
+
 export function startRecording({ row, claimant, policy, subject }: Turn, grant: Grant, keeper: Keeper): Recording {
   const { token } = claimant;
   let writing: Promise<void> | undefined;
   let lastCommit: ReturnType<Recording["lastCommit"]> = "none";
 
-  function write(change: Rule<Ledger, boolean>, within: { transaction: unknown } | undefined): Promise<void> {
+  function write(change: Change, within: { transaction: unknown } | undefined): Promise<void> {
     let seen: Ledger = grant.leased;
-    const rule: Rule<Ledger, boolean | "committed"> = (ledger, ...rest) => {
+    const rule: Change = (ledger, ...rest) => {
       seen = ledger;
-      return unlessCommitted(ledger, token, () => change(ledger, ...rest));
+      const isDone = ownLease(ledger, token) && hasCommitted(ledger);
+      return isDone ? { result: alreadyCommitted(subject) } : change(ledger, ...rest);
     };
     const call = () =>
       keeper.whileHeld(async (limit) => {
         const result = await (within ? row.updateIn(within.transaction, rule) : row.update(rule, limit));
-        if (result === "committed") throw alreadyCommitted(subject);
+        if (result instanceof Error) throw result;
         if (within) checkDatabase(seen, { token, fence: grant.leased.fence, isLate: keeper.signal.aborted });
         return result;
       });
@@ -41,9 +45,14 @@ export function startRecording({ row, claimant, policy, subject }: Turn, grant: 
   return {
     async save(value, transaction) {
       const checkpoint = { value: parseCheckpoint(value), legs: grant.checkpoint?.legs ?? 0 };
+      const saveIt: Change = (ledger) => save(ledger, token, checkpoint);
       // `values.map(run.save)` passes an index.
-      const isPlain = transaction === undefined || typeof transaction === "number";
-      return write((ledger) => save(ledger, token, checkpoint), isPlain ? undefined : { transaction });
+      if (transaction === undefined || typeof transaction === "number") return write(saveIt, undefined);
+      const saveOnce: Change = (ledger, ...rest) =>
+        hasSaved(ledger, token, checkpoint, grant.checkpoint)
+          ? { result: alreadySaved(subject) }
+          : saveIt(ledger, ...rest);
+      return write(saveOnce, { transaction });
     },
     async commit(transaction) {
       lastCommit = "unwritten";

@@ -1,5 +1,5 @@
 import type { Store } from "../lease/store.ts";
-import { notATransaction, onAnotherDatabase } from "../lease/transactions.ts";
+import { notATransaction } from "../lease/transactions.ts";
 import { ConfigError } from "../options/errors.ts";
 import { hasMethods } from "./sql/client.ts";
 import { storeOnSqlite } from "./sql/sqlite.ts";
@@ -24,9 +24,6 @@ function refuse(): never {
   throw notATransaction("a list of statements from prepare() that have not been run");
 }
 
-/** D1 would run another binding's statement on this database without a word. Only a private field tells them apart. */
-const databaseOf = (statement: unknown): unknown => Object(statement).dbSession?.fetcher;
-
 /**
  * Keeps rows in one table of a D1 database.
  *
@@ -47,10 +44,8 @@ export function d1Store(binding: D1Binding, options?: SqlStoreOptions): Store {
   const execute = async (statement: Statement): Promise<unknown> => (await prepare(statement).all()).results;
 
   async function batch(statement: Statement, theirs: unknown[]): Promise<unknown> {
-    const ours = prepare(statement);
     if (!theirs.every((each) => hasMethods(each, "bind", "all"))) refuse();
-    if (theirs.some((each) => databaseOf(each) !== databaseOf(ours))) throw onAnotherDatabase();
-    const [reply] = await binding.batch([ours, ...(theirs as D1Statement[])]);
+    const [reply] = await binding.batch([prepare(statement), ...(theirs as D1Statement[])]);
     return reply?.results;
   }
 

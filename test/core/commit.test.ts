@@ -102,12 +102,21 @@ describe("under the guard", () => {
     expect(await start(noon, (run) => run.checkpoint).finish()).toMatchObject({ value: 2 });
   });
 
+  test("a transaction may save the checkpoint that the run started from", async () => {
+    const { rows, attempt } = world();
+    await attempt(noon, (run) => run.continueLater(7));
+    const work = on(rows, (run, transaction) => transaction((tx) => run.save(7, tx)));
+    expect(await attempt(noon, work)).toBe("ran");
+  });
+
   test("a rollback that the job swallows fails the run", async () => {
-    const { rows, start, history } = world();
+    const { rows, start, history, process } = world();
     const call = start(noon, on(rows, rolledBack));
     const error = await failureOf(call);
     expect(error.message).toContain("no transaction committed it");
     expect(finished(call)).toMatchObject({ result: "failed", error });
+    const status = await createAdmin({ store: process().store }).status("job");
+    expect(status).toMatchObject({ health: "failing", lastError: { message: error.message } });
     expect(await history()).toEqual(["failed"]);
   });
 

@@ -9,7 +9,7 @@ async function startWith(drizzleVersion) {
     "drizzle-orm": drizzleVersion,
   });
   await started.call("create");
-  await started.call("exec", { statement: "create table invoices (mark text)" });
+  await started.call("exec", { statement: "create table invoices (mark text check (mark <> 'forbidden'))" });
   return started;
 }
 
@@ -49,6 +49,20 @@ test("d1Store refuses a missing binding and a session", async () => {
 describe.concurrent.for(["binding", "Drizzle"])("conformance through %s", (client) => {
   for (const { name } of storeConformance) test(name, () => worker.call("conformance", { name, client }));
   for (const { name } of commitConformance) test(name, () => worker.call("commitConformance", { name, client }));
+
+  test.for([
+    ["another database", "ConfigError", "not in the database"],
+    ["one that has run", "ConfigError", "have not been run"],
+    ["no list", "ConfigError", "have not been run"],
+    ["a failing write", "Error", "CHECK constraint"],
+    ["a replaced run", "LeaseLostError", "does not hold the lease"],
+  ])("a commit with %s leaves no row, and the tick runs again", async ([fault, name, words]) => {
+    expect(await worker.call("commitWrongly", { client, fault })).toMatchObject({
+      error: { name, message: expect.stringContaining(words) },
+      attempt: 2,
+      rows: 0,
+    });
+  });
 });
 
 describe.for(Object.entries(DRIZZLE_VERSIONS))("through %s", ([, version]) => {

@@ -1,4 +1,5 @@
 import type { Store } from "../../lease/store.ts";
+import { cannotCommit } from "../../lease/transactions.ts";
 import { type Client, type Execute, type Result, resultsOf } from "./client.ts";
 import { explainInTransaction, type Faults, looksLike } from "./explain.ts";
 import { swapReturning } from "./returning.ts";
@@ -56,6 +57,12 @@ const swapOrFail = (table: Statement, { key, rev, next }: Change<string>): State
     on conflict (id) do update set rev = excluded.rev, state = excluded.state, delete_at = excluded.delete_at
     returning rev, state, ${NOW} as clock`;
 
+/** A statement of D1 does not say which binding made it, so a table that is missing is the only sign of another. */
+function explainInBatch(error: unknown): unknown {
+  const [, missing] = /no such table: ([^:\n]+)/.exec(Object(error).message) ?? [];
+  return missing ? cannotCommit(`The table "${missing}" is not in the database of the job's lease.`) : error;
+}
+
 export function storeOnSqlite(client: SqliteClient, named: Table): Store {
   const { execute, write = execute, batch } = client;
   const table = quoteTable(named);
@@ -66,7 +73,7 @@ export function storeOnSqlite(client: SqliteClient, named: Table): Store {
     if (batch && Array.isArray(transaction)) {
       return batch(swapOrFail(table, change), transaction).then(first, (error) => {
         if (looksLike(error, conflict)) return undefined;
-        throw error;
+        throw explainInBatch(error);
       });
     }
     const inTransaction = client.within(transaction);

@@ -66,6 +66,20 @@ export const committedCases = [
     await checkCount(scene, 1);
   }),
 
+  commitCase("run.save refuses a page that is sent again, but not one that was rolled back", async (scene) => {
+    const own = await deliver(scene, async (run) => {
+      const undone = add(scene, async (transaction) => {
+        if (!Array.isArray(transaction)) await run.save(1, transaction);
+        throw ROLL_BACK;
+      });
+      await undone.then(undefined, unlessRolledBack);
+      await add(scene, (transaction) => run.save(1, transaction));
+      await add(scene, (transaction) => run.save(1, transaction));
+    });
+    checkEqual(own, "ConfigError", "the outcome");
+    await checkCount(scene, 1);
+  }),
+
   commitCase("run.save commits a checkpoint with each page, for the next attempt to go on from", async (scene) => {
     const pages: Job<void> = async (run) => {
       for (let page = Number(run.checkpoint ?? 0); page < 4; page++) {
