@@ -29,6 +29,23 @@ const parseLocks: Parser<Locks> = (value, option) => {
   throw invalid(option, value, "what createLocks gave, or a function that finds it, such as (self) => self.locks");
 };
 
+/** What the reflect-metadata package adds to `Reflect`, in an application that has loaded it. */
+interface Metadata {
+  getOwnMetadataKeys?(target: object): unknown[];
+  getOwnMetadata(key: unknown, target: object): unknown;
+  defineMetadata(key: unknown, value: unknown, target: object): void;
+}
+
+/** Decorators that ran earlier, such as Nest's `@Cron`, have marked the method, and will look for it on the wrapper. */
+function disguise(method: Method, wrapper: Method): Method {
+  Object.defineProperties(wrapper, Object.getOwnPropertyDescriptors(method));
+  const reflect = Reflect as unknown as Metadata;
+  for (const key of reflect.getOwnMetadataKeys?.(method) ?? []) {
+    reflect.defineMetadata(key, reflect.getOwnMetadata(key, method), wrapper);
+  }
+  return wrapper;
+}
+
 /**
  * Runs a method under `withLock`. The name is fixed, or is worked out from the method's arguments.
  *
@@ -51,10 +68,10 @@ export function locked<This, Args extends unknown[] = []>(
   if (typeof name !== "function") parseNames(name);
 
   const wrap = (method: Method): Method =>
-    async function (...args) {
+    disguise(method, async function (...args) {
       const names = typeof name === "function" ? name.apply(this as This, args as Args) : name;
       return locksOf(this).withLock(names, lockOptions, () => method.apply(this, args));
-    };
+    });
 
   return ((target: unknown, context: { kind?: string }, descriptor?: PropertyDescriptor) => {
     if (context.kind === "method") return wrap(target as Method);

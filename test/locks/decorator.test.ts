@@ -1,3 +1,4 @@
+import "reflect-metadata";
 import { execFile } from "node:child_process";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -49,3 +50,20 @@ test("@locked refuses a mistake when the class is defined", () => {
   expect(() => locked("a", { locks })(undefined, { kind: "field" })).toThrow(/goes on a method/);
   expect(() => locked("a", { locks })({}, "field")).toThrow(/goes on a method/);
 });
+
+test.each([false, true])(
+  "@locked keeps what other decorators left on a method, if experimental: %s",
+  (experimental) => {
+    const mark = Symbol("mark");
+    const method = Object.assign(async function nightly(_day) {}, { path: "/nightly", [mark]: true });
+    // As Nest's SetMetadata does, on which its @Cron is built.
+    Reflect.defineMetadata("SCHEDULE_CRON_OPTIONS", { cronTime: "0 2 * * *" }, method);
+    const decorate = locked("a", { locks: createLocks({ store: memoryStore() }) });
+    const wrapper = experimental
+      ? decorate({}, "nightly", { value: method }).value
+      : decorate(method, { kind: "method" });
+    expect(wrapper).not.toBe(method);
+    expect([wrapper.name, wrapper.length, wrapper.path, wrapper[mark]]).toEqual(["nightly", 1, "/nightly", true]);
+    expect(Reflect.getMetadata("SCHEDULE_CRON_OPTIONS", wrapper)).toEqual({ cronTime: "0 2 * * *" });
+  },
+);
