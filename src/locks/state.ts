@@ -32,7 +32,7 @@ export interface LockState extends Versioned {
   waiters: Place[];
 }
 
-// With these limits a row stays under 64 KB.
+// With these limits a row stays within the 64 KB that every store must take.
 export const MAX_HOLDERS = 128;
 export const MAX_WAITERS = 128;
 export const MAX_HOLDER_BYTES = 64;

@@ -41,7 +41,7 @@ test.concurrent.for([
   ["folds case", "differ in case", onKeys((key) => key.toLowerCase())],
   ["unescapes keys", "look like paths", onKeys(decodeURIComponent)],
   ["cuts keys short", "1,000 characters", onKeys((key) => key.slice(0, 255))],
-  ["cuts states short", "40 KB", onWrites(({ state }) => ({ state: state.slice(0, 32_768) }))],
+  ["cuts states short", "64 KB", onWrites(({ state }) => ({ state: state.slice(0, 32_768) }))],
   ["loses emoji", "emoji", onWrites(({ state }) => ({ state: state.replace(/\p{Emoji_Presentation}/gu, "?") }))],
   ["parses states", "looks like JSON", onWrites(({ state }) => ({ state: JSON.stringify(JSON.parse(state)) }))],
   ["rounds deleteAt down", "not deleted before", onWrites(({ deleteAt }) => ({ deleteAt: deleteAt - 900 }))],

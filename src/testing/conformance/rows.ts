@@ -120,8 +120,8 @@ export const rowCases = [
     checkApart(store, [`${key.padEnd(999, "%2F")}1`, `${key.padEnd(999, "%2F")}2`]),
   ),
 
-  conformanceCase("a state of 40 KB comes back whole", ({ store, key }) =>
-    checkStates(store, key, [JSON.stringify({ checkpoint: "0123456789".repeat(4096) }), "{}"]),
+  conformanceCase("a state of 64 KB comes back whole", ({ store, key }) =>
+    checkStates(store, key, [JSON.stringify({ checkpoint: "0123456789".repeat(6398) }), "{}"]),
   ),
 
   conformanceCase("a state keeps its emoji, quotes and line breaks", ({ store, key }) =>
