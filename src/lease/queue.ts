@@ -64,7 +64,7 @@ async function waitInQueue(queue: Queue, slots: Slots, limit: TimeLimit): Promis
   if (!hasSlot) throw noAnswer(host, limit, traffic.lastError);
 }
 
-const wasUnanswered = (error: unknown): boolean => error instanceof StoreError && error.kind === "unavailable";
+export const wasUnanswered = (error: unknown): boolean => error instanceof StoreError && error.kind === "unavailable";
 
 /**
  * Runs an operation on one row when its turn comes. The operation keeps its slot from its first call to its

@@ -14,7 +14,7 @@ export interface ClockReading {
 }
 
 // Both clocks are read in whole milliseconds.
-export const ROUNDING_MS = 2;
+const ROUNDING_MS = 2;
 // A stamp that is late only lengthens a lease or a hold. One that is early would cut it short, so it gets no allowance.
 const MAX_LATE_STAMP_MS = 50;
 

@@ -2,7 +2,7 @@ import type { LeaseEvent } from "../lease/events.ts";
 import { keepLease } from "../lease/keeper.ts";
 import { lockSubject } from "./busy.ts";
 import type { LockEnd } from "./events.ts";
-import { isShared, type LockRequest } from "./request.ts";
+import type { LockRequest } from "./request.ts";
 import type { LockLease } from "./state.ts";
 import { leave } from "./wait.ts";
 
@@ -21,7 +21,7 @@ export interface Hold {
 }
 
 export function hold(request: LockRequest, lease: LockLease, waitedMs: number): Hold {
-  const { name, host, seat, claim, timing, settings, emit } = request;
+  const { name, host, contender, claim, timing, settings, emit } = request;
   const { fence } = lease;
   const subject = `the work under ${lockSubject(name)}`;
   const startedAt = host.now();
@@ -47,10 +47,12 @@ export function hold(request: LockRequest, lease: LockLease, waitedMs: number): 
 
   emit({ type: "lock-acquired", waitedMs, fence, holder: claim.holder });
   const { signal, deadline, assertHeld, lose, stop } = keepLease(
-    { host, latestAt: seat.latestAt, timing, subject, emit: report },
+    { host, latestAt: contender.latestAt, timing, subject, emit: report },
     lease,
-    { renew: seat.renew, isHeld: (limit) => seat.holds(claim.token, limit) },
+    { renew: contender.renew, isHeld: (limit) => contender.holds(claim.token, limit) },
   );
+  // A handle may never be released, but its signal aborts in the end.
+  signal.addEventListener("abort", contender.close);
 
   return {
     request,
@@ -74,10 +76,10 @@ export function hold(request: LockRequest, lease: LockLease, waitedMs: number): 
           signal.addEventListener("abort", () => resolve());
         });
       }
-      const inTime = seat.latestAt() < expiresAt;
+      const inTime = contender.latestAt() < expiresAt;
       const heldMs = Math.round(host.now() - startedAt);
       stop();
-      let end = await leave(request, { alone: !isShared(claim) });
+      let end = await leave(request);
       // Nested work that is still running has lost the lock, and so may work that ended after the lease.
       if (isLost || nested || (end === "unconfirmed" && !inTime)) end = "lost";
       if (end === "lost") lose();

@@ -1,14 +1,20 @@
 import type { Host } from "../lease/host.ts";
-import { waitAtMost } from "../lease/sleep.ts";
+import { sleep, waitAtMost } from "../lease/sleep.ts";
 import type { TimeLimit } from "../lease/time-limit.ts";
 import { ConfigError, StoreError } from "../options/errors.ts";
+import type { Contender, StoreContender } from "./contender.ts";
 import type { LockEnd } from "./events.ts";
-import type { Answer, Refusal } from "./rules.ts";
-import { contended, type Seat, type StoreSeat } from "./seat.ts";
+import { MIN_PAUSE_MS, withJitter } from "./polling.ts";
+import { type Answer, contended, type Refusal } from "./rules.ts";
 import type { LockLease } from "./state.ts";
 
 // Once a majority has answered, the others get this part of `storeTimeout` where their answer matters.
 const GRACE = 1 / 20;
+
+// A split vote has no winner, so it is worth a few more tries even when the time to wait is up.
+const MAX_SPLIT_VOTES = 4;
+// A store that has failed or was free is not asked again while the others are watched, so a vote starts over.
+const MAX_LOOK_MS = 5000;
 
 // Each clock is read in whole milliseconds.
 const ROUNDING_MS = 2;
@@ -22,17 +28,17 @@ interface Votes<Vote> {
 export const majorityOf = (stores: number): number => Math.floor(stores / 2) + 1;
 
 /** An exclusive lock that is held while more than half of the stores say so. */
-export function majoritySeat(host: Host, seats: StoreSeat[]): Seat {
-  const needed = majorityOf(seats.length);
+export function majorityContender(host: Host, parts: StoreContender[]): Contender {
+  const needed = majorityOf(parts.length);
   // The stores' clocks differ, so their times are moved onto the host's.
   const origin = host.wallNow() - host.now();
   const latestAt = (): number => Math.round(host.now() + origin);
-  const onHost = (seat: StoreSeat, storeMs: number): number => storeMs - seat.latestAt() + latestAt();
+  const onHost = (part: StoreContender, storeMs: number): number => storeMs - part.latestAt() + latestAt();
 
   // A slow store may still join a lock that a majority has granted, until this aborts.
   let stragglers = new AbortController();
   // The stores whose lease is part of the lock.
-  let members = new Set<StoreSeat>();
+  let members = new Set<StoreContender>();
 
   /**
    * Settles once a majority agrees, or `graceMs` after a majority has answered, and leaves the other
@@ -74,39 +80,39 @@ export function majoritySeat(host: Host, seats: StoreSeat[]): Seat {
     const overload = errors.find((error: Error) => error instanceof ConfigError);
     if (overload) return overload;
     const [cause] = errors;
-    const message = `${errors.length} of ${seats.length} stores failed, and a lock needs ${needed}. ${cause?.message}`;
+    const message = `${errors.length} of ${parts.length} stores failed, and a lock needs ${needed}. ${cause?.message}`;
     return new StoreError(message, { kind: cause?.kind ?? "unavailable", cause });
   }
 
   /** Asks the stores that are part of the lock. A store that fails leaves it in doubt, which is not a "no". */
-  async function askMembers<Yes>(ask: (seat: StoreSeat) => Promise<Yes | undefined>): Promise<Yes[] | undefined> {
+  async function askMembers<Yes>(ask: (part: StoreContender) => Promise<Yes | undefined>): Promise<Yes[] | undefined> {
     let failure: unknown;
-    const calls = seats.map(async (seat) => {
-      if (!members.has(seat)) return undefined;
-      return ask(seat).catch((error) => {
+    const calls = parts.map(async (part) => {
+      if (!members.has(part)) return undefined;
+      return ask(part).catch((error) => {
         failure = error;
         throw error;
       });
     });
     const { yes, no, won } = await count(calls, (vote) => vote !== undefined);
     if (won) return yes as Yes[];
-    if (no.length > seats.length - needed) return undefined;
+    if (no.length > parts.length - needed) return undefined;
     throw failure;
   }
 
   async function leave(limit: TimeLimit): Promise<LockEnd> {
     stragglers.abort();
     const rest = new AbortController();
-    const ends = seats.map(async (seat) => {
-      const end = seat.isTaken() ? await seat.leave({ ...limit, signal: rest.signal }) : "lost";
-      return members.has(seat) ? end : "lost";
+    const ends = parts.map(async (part) => {
+      const end = part.mayBeInRow() ? await part.leave({ ...limit, signal: rest.signal }) : "lost";
+      return members.has(part) ? end : "lost";
     });
     try {
       // Without a lock to give up, the stores that hold nothing of ours would make a majority by themselves.
       if (!members.size) return "released";
       const { no, won } = await count(ends, (end) => end === "released");
       if (won) return "released";
-      return no.filter((end) => end === "lost").length > seats.length - needed ? "lost" : "unconfirmed";
+      return no.filter((end) => end === "lost").length > parts.length - needed ? "lost" : "unconfirmed";
     } finally {
       await waitAtMost(host, limit.timeoutMs * GRACE, Promise.allSettled(ends));
       rest.abort();
@@ -114,23 +120,23 @@ export function majoritySeat(host: Host, seats: StoreSeat[]): Seat {
     }
   }
 
-  async function vote(limit: TimeLimit): Promise<Answer> {
+  async function vote(until: number, limit: TimeLimit): Promise<Answer> {
     const graceMs = limit.timeoutMs * GRACE;
     const { signal } = stragglers;
     const step = (): TimeLimit => ({ timeoutMs: limit.timeoutMs, signal });
 
     // Reading first keeps a waiter from taking and undoing the one store that the holder does not have.
-    const voters = seats.map((seat) => ({ seat, look: seat.look({ ...limit, signal }) }));
+    const voters = parts.map((part) => ({ part, look: part.look(until, { ...limit, signal }) }));
     const looks = await count(
       voters.map(({ look }) => look),
-      (refusal) => !refusal,
+      (answer) => "lease" in answer,
       graceMs,
     );
     if (!looks.won) return mostTelling(looks.no as Refusal[]);
 
-    const takers = voters.map(({ seat, look }) => ({
-      seat,
-      take: look.then(async (refusal) => refusal ?? (await seat.take(false, step(), [], false)).answer),
+    const takers = voters.map(({ part, look }) => ({
+      part,
+      take: look.then((answer) => ("lease" in answer ? part.take(host.now(), step()) : answer)),
     }));
     const takes = await count(
       takers.map(({ take }) => take),
@@ -141,14 +147,14 @@ export function majoritySeat(host: Host, seats: StoreSeat[]): Seat {
 
     // The next holder's majority shares a store with the one that this fence is written to.
     const fence = Math.max(...takes.yes.map((answer) => ("lease" in answer ? answer.lease.fence : 0)));
-    const joined = new Set<StoreSeat>();
+    const joined = new Set<StoreContender>();
     let joinBy = Infinity;
-    const raises = takers.map(async ({ seat, take }) => {
-      const lease = "lease" in (await take) ? await seat.raiseFence(fence, step()) : undefined;
+    const raises = takers.map(async ({ part, take }) => {
+      const lease = "lease" in (await take) ? await part.raiseFence(fence, step()) : undefined;
       // Any later, and another caller may have had the lock in between.
       if (!lease || latestAt() >= joinBy) return undefined;
-      joined.add(seat);
-      return { ...lease, startedAt: onHost(seat, lease.startedAt), expiresAt: onHost(seat, lease.expiresAt) };
+      joined.add(part);
+      return { ...lease, startedAt: onHost(part, lease.startedAt), expiresAt: onHost(part, lease.expiresAt) };
     });
     // A latecomer with a higher fence may have seen a holder that the chosen fence does not pass, so it has no vote.
     const raised = await count(raises, (lease) => lease?.fence === fence, graceMs);
@@ -167,35 +173,51 @@ export function majoritySeat(host: Host, seats: StoreSeat[]): Seat {
     return first.reason === "held" && votesFor(first) < needed ? contended(first.holders) : first;
   }
 
+  async function voteOnce(until: number, limit: TimeLimit): Promise<Answer> {
+    stragglers.abort();
+    stragglers = new AbortController();
+    members = new Set();
+    const stop = (): void => stragglers.abort();
+    limit.signal?.throwIfAborted();
+    limit.signal?.addEventListener("abort", stop);
+    let answer: Answer | undefined;
+    try {
+      answer = await vote(until, limit);
+    } finally {
+      limit.signal?.removeEventListener("abort", stop);
+      if (!answer) stop();
+    }
+    // Votes short of a majority would keep everybody out.
+    if (!("lease" in answer)) await leave({ timeoutMs: limit.timeoutMs, urgent: true });
+    return answer;
+  }
+
   return {
     latestAt,
     leave,
-    isTaken: () => seats.some((seat) => seat.isTaken()),
+    mayBeInRow: () => parts.some((part) => part.mayBeInRow()),
+    wasAnswered: () => parts.some((part) => part.wasAnswered()),
+    close() {
+      for (const part of parts) part.close();
+    },
 
-    async take(_waits, limit) {
-      stragglers.abort();
-      stragglers = new AbortController();
-      members = new Set();
-      const stop = (): void => stragglers.abort();
-      limit.signal?.addEventListener("abort", stop);
-      let answer: Answer | undefined;
-      try {
-        answer = await vote(limit);
-      } finally {
-        limit.signal?.removeEventListener("abort", stop);
-        if (!answer) stop();
+    async take(until, limit) {
+      const since = host.now();
+      let lateVotes = 0;
+      for (;;) {
+        const answer = await voteOnce(Math.min(until, host.now() + MAX_LOOK_MS), limit);
+        if ("lease" in answer || answer.reason === "permits-differ") return answer;
+        const isSplit = answer.reason === "contended";
+        if (host.now() >= until && !(isSplit && ++lateVotes <= MAX_SPLIT_VOTES)) return answer;
+        // Callers that split a vote must come back further apart than a vote takes.
+        if (isSplit) await sleep(host, withJitter(host, MIN_PAUSE_MS + host.now() - since), limit.signal);
       }
-      if ("lease" in answer) return { answer, sighting: () => undefined };
-      // Votes short of a majority would keep everybody out.
-      await leave({ timeoutMs: limit.timeoutMs, urgent: true });
-      const refusal = answer;
-      return { answer, sighting: () => refusal };
     },
 
     async renew(limit) {
-      const expiries = await askMembers(async (seat) => {
-        const expiresAt = await seat.renew(limit);
-        return expiresAt !== undefined && expiresAt > seat.latestAt() ? onHost(seat, expiresAt) : undefined;
+      const expiries = await askMembers(async (part) => {
+        const expiresAt = await part.renew(limit);
+        return expiresAt !== undefined && expiresAt > part.latestAt() ? onHost(part, expiresAt) : undefined;
       });
       return expiries && Math.min(...expiries);
     },
@@ -203,9 +225,10 @@ export function majoritySeat(host: Host, seats: StoreSeat[]): Seat {
     async holds(token, limit) {
       const rest = new AbortController();
       const within = { ...limit, signal: AbortSignal.any(limit.signal ? [limit.signal, rest.signal] : [rest.signal]) };
-      const ask = async (seat: StoreSeat): Promise<true | undefined> => (await seat.holds(token, within)) || undefined;
+      const ask = async (part: StoreContender): Promise<true | undefined> =>
+        (await part.holds(token, within)) || undefined;
       try {
-        return members.size ? (await askMembers(ask)) !== undefined : (await count(seats.map(ask), Boolean)).won;
+        return members.size ? (await askMembers(ask)) !== undefined : (await count(parts.map(ask), Boolean)).won;
       } finally {
         rest.abort();
       }

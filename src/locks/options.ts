@@ -23,6 +23,11 @@ export interface LockDefaults {
   abortBefore?: Duration | undefined;
   /** First come, first served. @default false */
   fair?: boolean | undefined;
+  /**
+   * With `false`, a call waits even if its async call chain holds the lock, as a task of a shared queue must.
+   * @default that of the call that holds the lock, or else true
+   */
+  reentrant?: boolean | undefined;
   /** One label, such as "order", for locks with many names. Events carry it for metrics. */
   family?: string | undefined;
 }
@@ -79,6 +84,7 @@ const LOCK_DEFAULTS = {
   waitFor: parseDuration,
   ...LEASE_OPTIONS,
   fair: parseBoolean,
+  reentrant: parseBoolean,
   family: label("order"),
 };
 

@@ -15,6 +15,10 @@ const openFrames = (): Frame[] => frames?.getStore()?.filter(({ holds }) => hold
 
 const heldHere = (): Hold[] => openFrames().flatMap(({ holds }) => holds);
 
+/** A task of a shared queue runs in the async call chain of whoever started the queue, which the user must tell us. */
+const openTo = ({ settings }: LockRequest): Hold[] =>
+  heldHere().filter(({ request }) => settings.reentrant ?? request.settings.reentrant ?? true);
+
 /** Runs `work` so that the calls in its async call chain can re-enter these holds, until it ends. */
 export async function runHolding<T>(holds: Hold[], work: () => T | PromiseLike<T>): Promise<T> {
   const frame = { holds };
@@ -27,13 +31,14 @@ export async function runHolding<T>(holds: Hold[], work: () => T | PromiseLike<T
 }
 
 /** The hold of an enclosing call on these very store objects. */
-export const enclosingHold = ({ id }: LockRequest): Hold | undefined =>
-  heldHere().find(({ request }) => request.id === id);
+export const enclosingHold = (wanted: LockRequest): Hold | undefined =>
+  openTo(wanted).find(({ request }) => request.id === wanted.id);
 
 /** Two store objects may lead to one store, as when each is made from `env`. The row tells. */
-export async function enclosingHoldElsewhere({ key, seat, timing }: LockRequest): Promise<Hold | undefined> {
-  for (const hold of new Set(heldHere().filter(({ request }) => request.key === key))) {
-    if ((await seat.holds(hold.request.claim.token, timing.limit())) && heldHere().includes(hold)) return hold;
+export async function enclosingHoldElsewhere(wanted: LockRequest): Promise<Hold | undefined> {
+  const { key, contender, timing } = wanted;
+  for (const hold of new Set(openTo(wanted).filter(({ request }) => request.key === key))) {
+    if ((await contender.holds(hold.request.claim.token, timing.limit())) && heldHere().includes(hold)) return hold;
   }
   return undefined;
 }

@@ -2,11 +2,11 @@ import { type Host, hostOf } from "../lease/host.ts";
 import { rowKey } from "../lease/keys.ts";
 import type { Store } from "../lease/store.ts";
 import { planTiming, type Timing } from "../lease/timing.ts";
+import { type Contender, openContender } from "./contender.ts";
 import type { LockEvent, LockEventDetails } from "./events.ts";
-import { majoritySeat } from "./majority.ts";
+import { majorityContender } from "./majority.ts";
 import type { LockSettings } from "./options.ts";
 import type { LockClaim } from "./rules.ts";
-import { openSeat, type Seat } from "./seat.ts";
 import { LOCK_RETAIN_MS } from "./state.ts";
 
 /** What the steps of one call for one name share. */
@@ -19,7 +19,7 @@ export interface LockRequest {
   host: Host;
   timing: Timing;
   claim: LockClaim;
-  seat: Seat;
+  contender: Contender;
   emit(details: LockEventDetails): void;
 }
 
@@ -40,7 +40,8 @@ export function openRequest(settings: LockSettings, name: string, emit: (event: 
   const { leaseMs, capMs, marginMs } = timing;
   const token = host.randomId();
   const claim = { token, holder: settings.holder ?? `call ${token}`, mode, permits, fair, leaseMs, capMs, marginMs };
-  const seatAt = (store: Store) => openSeat({ store, retainFor }, key, claim);
+  const storeTimeout = timing.limit().timeoutMs;
+  const contenderAt = (store: Store) => openContender(store, key, { retainFor, storeTimeout }, claim);
   return {
     name,
     key,
@@ -49,9 +50,7 @@ export function openRequest(settings: LockSettings, name: string, emit: (event: 
     host,
     timing,
     claim,
-    seat: stores.length > 1 ? majoritySeat(host, stores.map(seatAt)) : seatAt(stores[0]),
+    contender: stores.length > 1 ? majorityContender(host, stores.map(contenderAt)) : contenderAt(stores[0]),
     emit: (details) => emit({ namespace, name, family, mode, lockId: token, ...details }),
   };
 }
-
-export const isShared = ({ mode, permits }: LockClaim): boolean => mode === "read" || permits > 1;

@@ -26,7 +26,16 @@ export interface Refusal {
   ahead: number;
   /** Whether the caller has a place in the queue. */
   placed: boolean;
+  /** When the first lease or place that is in the way expires, unless it is renewed. */
+  expiresAt: number;
 }
+
+/**
+ * - `waiting`: the caller will ask again, so a place in the queue is of use.
+ * - `passed-over`: it has long seen the lock go to other processes.
+ * - `leaving`: this is its last try.
+ */
+export type Urgency = "waiting" | "passed-over" | "leaving";
 
 export type Answer = { lease: LockLease } | Refusal;
 
@@ -41,6 +50,14 @@ const without = <Entry extends Place>(entries: Entry[], token: string): Entry[] 
 
 export const leaseOf = (state: LockState, token: string): LockLease | undefined =>
   state.holders.find((each) => each.token === token);
+
+export const hasEntry = ({ holders, waiters }: LockState, token: string): boolean =>
+  [...holders, ...waiters].some((each) => each.token === token);
+
+function aheadOf(waiters: Place[], token: string): Place[] {
+  const at = waiters.findIndex((each) => each.token === token);
+  return at < 0 ? waiters : waiters.slice(0, at);
+}
 
 const isReader = ({ mode }: Pick<Place, "mode">): boolean => mode === "read";
 
@@ -73,11 +90,42 @@ function grant(state: LockState, claim: LockClaim, time: StoreTime): Decision<Lo
 export const fits = (claim: LockClaim, before: Place[]): boolean =>
   isReader(claim) ? before.every(isReader) && before.length < MAX_HOLDERS : before.length < claim.permits;
 
-/** `waits` says that the caller will ask again, so that a place in the queue is of use. */
+function refuse(state: LockState, token: string, reason: Refusal["reason"], time: StoreTime): Refusal {
+  const holders = live(state.holders, time);
+  const waiters = live(state.waiters, time);
+  const ahead = aheadOf(waiters, token);
+  return {
+    reason,
+    holders,
+    permits: state.permits,
+    ahead: ahead.length,
+    placed: ahead.length < waiters.length,
+    expiresAt: Math.min(...[...holders, ...ahead].map(({ expiresAt }) => expiresAt)),
+  };
+}
+
+/** For a caller whose writes kept losing to others', or whose votes were split. */
+export const contended = (holders: LockLease[] = [], placed = false): Refusal => ({
+  reason: "contended",
+  holders,
+  permits: 1,
+  ahead: 0,
+  placed,
+  expiresAt: Infinity,
+});
+
+function needsPlace(claim: LockClaim, urgency: Urgency, holders: LockLease[], waiters: Place[]): boolean {
+  if (claim.fair) return true;
+  // Readers that overlap would keep a writer out for ever. Its place stops new ones.
+  if (!isReader(claim) && holders.some(isReader)) return true;
+  // So would a process that takes the lock again as it frees it. One at a time joins, so that a crowd does not.
+  return urgency === "passed-over" && waiters.length === 0;
+}
+
 export function acquire(
   state: LockState,
   claim: LockClaim,
-  waits: boolean,
+  urgency: Urgency,
   time: StoreTime,
 ): Decision<LockState, Answer> {
   const { token, holder, mode, permits, fair } = claim;
@@ -88,38 +136,26 @@ export function acquire(
     return cameTooLate(own, claim.marginMs, time.latest) ? grant(state, claim, time) : { result: { lease: own } };
 
   const waiters = live(state.waiters, time);
-  const place = waiters.find((each) => each.token === token);
-  const ahead = place ? waiters.slice(0, waiters.indexOf(place)) : waiters;
-  const refusal = (reason: Refusal["reason"], placed = !!place): Refusal => ({
-    reason,
-    holders,
-    permits: state.permits,
-    ahead: ahead.length,
-    placed,
-  });
-  if (permits !== state.permits && holders.length + waiters.length > 0) return { result: refusal("permits-differ") };
+  const ahead = aheadOf(waiters, token);
+  const place = waiters[ahead.length];
+  const refused = (reason: Refusal["reason"]) => ({ result: refuse(state, token, reason, time) });
+  const queued = (queue: Place[]): Decision<LockState, Answer> => {
+    const next = { ...state, waiters: queue };
+    return { next, result: { ...refuse(next, token, "held", time), ahead: ahead.length } };
+  };
+  if (permits !== state.permits && holders.length + waiters.length > 0) return refused("permits-differ");
   if (fits(claim, [...holders, ...ahead])) return grant(state, claim, time);
+  if (urgency === "leaving") return place ? queued(without(waiters, token)) : refused("held");
 
-  // Readers that overlap would keep a writer out for ever, so it takes a place, which stops new ones.
-  const needsPlace = place || fair || (!isReader(claim) && holders.some(isReader));
-  if (!waits || !needsPlace || (place && place.expiresAt - time.latest > PLACE_MS / 2))
-    return { result: refusal("held") };
-  if (!place && waiters.length >= MAX_WAITERS) return { result: refusal(fair ? "queue-full" : "held") };
-  const kept = { token, holder, mode, startedAt: time.latest, ...place, expiresAt: time.latest + PLACE_MS };
-  const queue = place ? waiters.with(ahead.length, kept) : [...waiters, kept];
-  return { next: { ...state, waiters: queue }, result: refusal("held", true) };
+  const expiresAt = time.latest + PLACE_MS;
+  if (place) {
+    const isHalfOver = place.expiresAt - time.latest <= PLACE_MS / 2;
+    return isHalfOver ? queued(waiters.with(ahead.length, { ...place, expiresAt })) : refused("held");
+  }
+  if (!needsPlace(claim, urgency, holders, waiters)) return refused("held");
+  if (waiters.length >= MAX_WAITERS) return refused(fair ? "queue-full" : "held");
+  return queued([...waiters, { token, holder, mode, startedAt: time.latest, expiresAt }]);
 }
-
-/**
- * Renews the places of a process's other waiters, in a write that is made anyway. If each renewed
- * its own, a long queue on a slow store would leave no time at the row for taking the lock.
- */
-export const keepPlaces = (state: LockState, tokens: string[], time: StoreTime): LockState => ({
-  ...state,
-  waiters: state.waiters.map((place) =>
-    tokens.includes(place.token) ? { ...place, expiresAt: Math.max(place.expiresAt, time.latest + PLACE_MS) } : place,
-  ),
-});
 
 function amend(state: LockState, lease: LockLease, change: Partial<LockLease>): LockState {
   return { ...state, holders: state.holders.map((each) => (each === lease ? { ...lease, ...change } : each)) };

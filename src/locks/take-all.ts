@@ -6,7 +6,7 @@ import { type Hold, hold } from "./hold.ts";
 import type { LockSettings } from "./options.ts";
 import { checkReentry, enclosingHold, enclosingHoldElsewhere } from "./reentry.ts";
 import { type LockRequest, openRequest } from "./request.ts";
-import { contended } from "./seat.ts";
+import { contended } from "./rules.ts";
 import { waitForLease } from "./wait.ts";
 
 /** The locks of one call. */
@@ -32,8 +32,14 @@ export async function takeAll(settings: LockSettings, names: string[]): Promise<
   const waitedMs = (): number => Math.round(host.now() - since);
   const holds = new Map<string, Hold>();
   const exits: (() => Promise<LockEnd>)[] = [];
+  let requests: LockRequest[] = [];
 
-  const letGo = async (): Promise<LockEnd> => worst(await Promise.all(exits.splice(0).map((exit) => exit())));
+  async function letGo(): Promise<LockEnd> {
+    const ends = await Promise.all(exits.splice(0).map((exit) => exit()));
+    for (const { contender } of requests.splice(0)) contender.close();
+    return worst(ends);
+  }
+
   const release = (): Promise<LockEnd> => letGo().finally(() => flush(LISTENER_TIMEOUT_MS));
 
   function reenter(request: LockRequest, outer: Hold | undefined): boolean {
@@ -49,7 +55,7 @@ export async function takeAll(settings: LockSettings, names: string[]): Promise<
   }
 
   async function takeEach(): Promise<Busy | undefined> {
-    const requests = inLockOrder(names).map((name) => openRequest(settings, name, emit));
+    requests = inLockOrder(names).map((name) => openRequest(settings, name, emit));
     // Before anything is awaited, so that an upgrade fails at once and the outer call cannot end in between.
     const wanted = requests.filter((request) => !reenter(request, enclosingHold(request)));
     for (const request of wanted) {

@@ -34,7 +34,8 @@ describe("a burst on a healthy store", () => {
     const locks = createLocks({ store });
     const calls = times(400, (name) => locks.tryWithLock(name, nothing));
     expect(await time.finish(Promise.all(calls))).toMatchObject(times(400, () => RAN));
-    expect(sent).toHaveLength(1200);
+    expect(sent.filter(({ method }) => method === "swap")).toHaveLength(800);
+    expect(sent.length).toBeLessThanOrEqual(1200);
   });
 
   test("gives a whole lease to a call that waited longer than a lease lasts", async () => {

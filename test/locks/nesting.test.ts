@@ -82,7 +82,7 @@ describe("a nested call", () => {
       const error = await w.failure(p.withLock("a", { mode: "read" }, () => p.holdFor(0, patient, name)));
       expect(error).toBeInstanceOf(ConfigError);
       expect(error.message).toMatch(/holds the lock "a" for reading/);
-      expect([w.now(), p.calls.length - calls]).toEqual([0, 3]);
+      expect([w.now(), p.calls.length - calls]).toEqual([0, 2]);
     }
   });
 
@@ -135,7 +135,7 @@ describe("an array of names", () => {
     expect(new Map(Object.entries(fences))).toEqual(
       new Map(await Promise.all(["b", "7", " b", "__proto__"].map(async (name) => [name, await stored(name.trim())]))),
     );
-    expect(p.calls).toHaveLength(12);
+    expect(p.calls).toHaveLength(3 + 2 + 2 + 2);
   });
 
   test("is all or none", async () => {
@@ -183,5 +183,47 @@ describe("an array of names", () => {
       return signal.aborted;
     });
     expect(await w.finish(outcome)).toEqual({ status: "ran", value: true, lease: "lost" });
+  });
+});
+
+describe("a task of a shared queue, which runs in the async call chain of the task before it", () => {
+  /** Two requests each add one to a counter. The first awaits the queue while it holds the lock. */
+  async function count(holderOptions, taskOptions) {
+    const w = lockWorld();
+    const p = w.process();
+    const tasks = [];
+    const push = (task) =>
+      new Promise((resolve) => {
+        tasks.push(() => task().then(resolve));
+        if (tasks.length === 1) void drain();
+      });
+    async function drain() {
+      for (; tasks.length > 0; tasks.shift()) await tasks[0]();
+    }
+    let counter = 0;
+    async function addOne(meanwhile) {
+      const read = counter;
+      await meanwhile();
+      await p.sleep(100);
+      counter = read + 1;
+    }
+    const first = p.withLock("a", holderOptions, () => addOne(() => push(() => p.sleep(10))));
+    await w.time.advance(5);
+    await w.all([first, push(() => p.withLock("a", { waitFor: "5s", ...taskOptions }, () => addOne(() => {})))]);
+    return counter;
+  }
+
+  test.each([
+    [{}, { reentrant: false }],
+    [{ reentrant: false }, {}],
+  ])("waits when the holder has %o and the task %o", async (holderOptions, taskOptions) => {
+    expect(await count(holderOptions, taskOptions)).toBe(2);
+  });
+
+  test.each([
+    [{}, {}],
+    [{ reentrant: false }, { reentrant: true }],
+  ])("re-enters when the holder has %o and the task %o", async (holderOptions, taskOptions) => {
+    expect(await count(holderOptions, taskOptions)).toBe(1);
   });
 });

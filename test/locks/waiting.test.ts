@@ -55,19 +55,16 @@ describe("a waiter", () => {
 });
 
 describe("one process's callers", () => {
-  test.each([{}, { fair: true }, { mode: "read" }, { permits: 10 }])(
-    "take turns at the row with %o",
-    async (options) => {
-      const w = lockWorld();
-      const p = w.process();
-      p.failFor(HOUR, { requestMs: 2, replyMs: 2 });
-      const runs = await w.all(times(100, () => p.holdFor(20, { ...patient, ...options })));
-      expect(new Set(runs.map(({ fence }) => fence)).size).toBe(100);
-      // Each on its own would lose a swap to every caller before it: about 5,000 in all.
-      expect(p.methods().filter((method) => method === "swap").length).toBeLessThan(450);
-      expect(p.calls.length).toBeLessThan(1000);
-    },
-  );
+  test.each([{}, { fair: true }, { mode: "read" }, { permits: 10 }])("share their swaps with %o", async (options) => {
+    const w = lockWorld();
+    const p = w.process();
+    p.failFor(HOUR, { requestMs: 2, replyMs: 2 });
+    const runs = await w.all(times(100, () => p.holdFor(20, { ...patient, ...options })));
+    expect(new Set(runs.map(({ fence }) => fence)).size).toBe(100);
+    // Each on its own would lose a swap to every caller before it: about 5,000 in all.
+    expect(p.methods().filter((method) => method === "swap").length).toBeLessThan(450);
+    expect(p.calls.length).toBeLessThan(1000);
+  });
 
   test("exclude each other, and hand the lock on without a pause, also across createLocks calls", async () => {
     const w = lockWorld();
@@ -202,13 +199,13 @@ describe("a fair lock", () => {
     await w.all([first, second, third]);
   });
 
-  test("refuses the 129th waiter at once, in a row of under 64 KB", async () => {
+  test("refuses the 129th waiter at once, in a row within the 64 KB that stores must take", async () => {
     const w = lockWorld();
-    const p = w.process({ holder: "x".repeat(64), fair: true });
+    const p = w.process({ holder: '"'.repeat(64), fair: true });
     const runs = times(256, () => p.holdFor(100, { ...patient, permits: 128 }));
     const outcome = await w.finish(p.tryWithLock("a", { ...patient, permits: 128 }, () => 1));
     expect(outcome).toMatchObject({ reason: "queue-full", waitedMs: 0, message: expect.stringContaining("128") });
-    expect((await w.rows.read(KEY)).row.state.length).toBeLessThan(65_536);
+    expect((await w.rows.read(KEY)).row.state.length).toBeLessThan(64_000);
     await w.all(runs);
   });
 });

@@ -1,11 +1,10 @@
-import { hostOf } from "../../../src/lease/host.ts";
 import * as keeper from "../../../src/lease/keeper.ts";
 import * as leaseRules from "../../../src/lease/rules.ts";
+import * as sharing from "../../../src/lease/shared-row.ts";
 import * as holds from "../../../src/locks/hold.ts";
 import * as operate from "../../../src/locks/operate.ts";
 import * as reentry from "../../../src/locks/reentry.ts";
 import * as rules from "../../../src/locks/rules.ts";
-import * as seats from "../../../src/locks/seat.ts";
 import * as taking from "../../../src/locks/take-all.ts";
 import { type Break, replace } from "./break.ts";
 
@@ -87,7 +86,7 @@ export const LOCK_BREAKS: Break[] = [
     apply: replace(
       rules,
       "acquire",
-      (acquire) => (state, claim, waits, time) => acquire(state, claim, waits && claim.fair, time),
+      (acquire) => (state, claim, urgency, time) => acquire(state, claim, claim.fair ? urgency : "leaving", time),
     ),
   },
   {
@@ -134,15 +133,11 @@ export const LOCK_BREAKS: Break[] = [
   {
     name: "the store's silence is counted from the start of a wait",
     caughtBy: "contention-is-no-outage",
-    apply: replace(seats, "openSeat", (openSeat) => (...given) => {
-      const seat = openSeat(...given);
-      const host = hostOf(given[0].store);
-      let startedAt: number | undefined;
-      const take: typeof seat.take = (waits, limit, ...rest) => {
-        startedAt ??= host.now();
-        return seat.take(waits, { ...limit, silentMs: host.now() - startedAt }, ...rest);
-      };
-      return { ...seat, take };
+    apply: replace(sharing, "shareRow", (shareRow) => (row) => {
+      const startedAt = row.host.now();
+      const guess: typeof row.guess = (rule, limit) =>
+        row.guess(rule, Object.assign(limit, { silentMs: row.host.now() - startedAt }));
+      return shareRow({ ...row, guess });
     }),
   },
   {

@@ -24,16 +24,16 @@ export const MAJORITY_BREAKS: Break[] = [
   {
     name: "a split vote is not undone",
     caughtBy: "busy-is-true",
-    apply: replace(majority, "majoritySeat", (majoritySeat) => (host, seats) => {
+    apply: replace(majority, "majorityContender", (majorityContender) => (host, parts) => {
       let hasWon = false;
-      const whole = majoritySeat(
+      const whole = majorityContender(
         host,
-        seats.map((seat) => ({ ...seat, isTaken: () => hasWon && seat.isTaken() })),
+        parts.map((part) => ({ ...part, mayBeInRow: () => hasWon && part.mayBeInRow() })),
       );
       const take: typeof whole.take = async (...given) => {
-        const taken = await whole.take(...given);
-        hasWon = "lease" in taken.answer;
-        return taken;
+        const answer = await whole.take(...given);
+        hasWon = "lease" in answer;
+        return answer;
       };
       return { ...whole, take };
     }),

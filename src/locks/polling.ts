@@ -1,0 +1,70 @@
+// When a waiter looks at the lock again. Each look serves every waiter in its process.
+
+import type { Host } from "../lease/host.ts";
+import type { LocalLock } from "./local.ts";
+import type { Refusal, Urgency } from "./rules.ts";
+import type { LockState } from "./state.ts";
+
+export const MIN_PAUSE_MS = 5;
+const MAX_PAUSE_MS = 500;
+const PAUSE_PER_PLACE_MS = 2;
+// Our own release will look at the row anyway, and would have to wait for a look that is under way.
+const TRIPS_BETWEEN_LOOKS_WHILE_HOLDING = 10;
+// Handing the lock to another process costs two round trips more, so it is not worth asking for sooner.
+const MAX_PATIENCE_MS = 2000;
+
+export interface Polling {
+  /** For the rule that is about to be applied to this state. */
+  urgency(state: LockState): Urgency;
+  /** Gives `undefined` when the refusal is final. */
+  nextLookAt(refusal: Refusal): number | undefined;
+}
+
+/** Between a half and all of `ms`, from the host's ids so that a simulation can replay it. */
+export function withJitter(host: Host, ms: number): number {
+  let hash = 0;
+  for (const char of host.randomId()) hash = Math.imul(hash ^ char.charCodeAt(0), 0x9e3779b1);
+  return Math.ceil(Math.min(ms, MAX_PAUSE_MS) * (0.5 + (hash >>> 0) / 2 ** 33));
+}
+
+export function startPolling(local: LocalLock, until: number): Polling {
+  const { host, latestAt, tripMs } = local.row;
+  const since = host.now();
+  const patienceMs = Math.min(MAX_PATIENCE_MS, (until - since) / 2);
+  // One share for the whole wait, since drawing one for each of many waiters at each look would be slow.
+  let jitter: number | undefined;
+  let lastFence: number | undefined;
+  let movedAt = since;
+
+  /** From the start of one look to the next. It grows while nothing moves. The front of a queue looks most often, since all wait for it. */
+  function pauseMs({ placed, ahead }: Refusal): number {
+    const now = host.now();
+    const leastMs = MIN_PAUSE_MS + (placed ? ahead * PAUSE_PER_PLACE_MS : (now - since) / 32);
+    const holdingMs = local.holders.size > 0 ? TRIPS_BETWEEN_LOOKS_WHILE_HOLDING * tripMs() : 0;
+    jitter ??= withJitter(host, MAX_PAUSE_MS) / MAX_PAUSE_MS;
+    return Math.ceil(jitter * Math.min(MAX_PAUSE_MS, Math.max(leastMs, holdingMs, (now - movedAt) / 4)));
+  }
+
+  return {
+    urgency({ fence }) {
+      const now = host.now();
+      if (fence !== (lastFence ?? fence)) movedAt = now;
+      lastFence = fence;
+      if (now >= until) return "leaving";
+      const isPassedOver = movedAt - Math.max(since, local.grantedAt) >= patienceMs;
+      return isPassedOver ? "passed-over" : "waiting";
+    },
+
+    nextLookAt(refusal) {
+      const now = host.now();
+      if (refusal.reason === "permits-differ" || refusal.reason === "queue-full") return undefined;
+      if (now >= until) return undefined;
+      const lookAt = now + Math.max(0, pauseMs(refusal) - tripMs());
+      // Where the store's clock is vague, an expiry shows late. The looks after it come further and further apart.
+      const expiryAt = now + Math.abs(refusal.expiresAt - latestAt()) + 1;
+      // A look that would still be under way at the deadline or at an expiry is made for that moment instead.
+      const target = Math.min(until, expiryAt);
+      return lookAt + tripMs() > target ? target : lookAt;
+    },
+  };
+}

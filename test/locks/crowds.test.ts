@@ -1,0 +1,172 @@
+import { StoreError } from "tickguard";
+import { describe, expect, test } from "vitest";
+import { HOUR, never, SECOND } from "../support/world.ts";
+import { lockWorld, times } from "./support.ts";
+
+const TRIP_MS = 20;
+
+function distant(w, options = {}) {
+  const p = w.process(options);
+  p.failFor(HOUR, { requestMs: TRIP_MS / 2, replyMs: TRIP_MS / 2 });
+  return p;
+}
+
+describe("a free lock", () => {
+  test("takes two swaps with a used name or a new one, once the process has heard from the store", async () => {
+    const w = lockWorld();
+    const p = w.process();
+    for (const name of ["a", "a", "b"]) await w.finish(p.holdFor(SECOND, {}, name));
+    expect(p.methods()).toEqual(["read", ...times(6, () => "swap")]);
+  });
+
+  test("is read first after a name that was new to the process turned out to have a row", async () => {
+    const w = lockWorld();
+    const [p, rival] = times(2, () => w.process());
+    await w.finish(p.holdFor(0));
+    const handle = await w.finish(rival.acquire(["b", "c"]));
+    p.calls.length = 0;
+    for (const name of ["b", "c"])
+      expect(await w.finish(p.tryWithLock(name, () => 1))).toMatchObject({ reason: "held" });
+    expect(p.methods()).toEqual(["swap", "read"]);
+    await handle.release();
+  });
+
+  test("has a higher fence after its row was cleaned up, though the process last heard the time before it", async () => {
+    const w = lockWorld();
+    const p = w.process();
+    await w.finish(p.holdFor(0, {}, "other"));
+    await w.time.advance(SECOND);
+    const earlier = await w.finish(w.process().holdFor(0));
+    await w.time.advance(1.5 * HOUR);
+    expect((await w.finish(p.holdFor(0))).fence).toBeGreaterThan(earlier.fence);
+    expect(p.methods().slice(3)).toEqual(["swap", "swap"]);
+  });
+});
+
+describe("one process's crowd, with the store 20 ms away", () => {
+  test.each([
+    [{}, 1],
+    [{ permits: 10 }, 10],
+  ])("passes through %o with one swap for each round of holders", async (options, permits) => {
+    const w = lockWorld();
+    const p = distant(w);
+    await w.all(times(100, () => p.holdFor(5, { waitFor: "1m", ...options })));
+    const rounds = 100 / permits;
+    expect(p.calls).toHaveLength(2 + rounds);
+    expect(w.now()).toBe(2 * TRIP_MS + rounds * (5 + TRIP_MS));
+  });
+
+  describe.each([
+    ["that holds the lock itself", () => undefined],
+    ["behind another's holder", (w) => w.process().holdFor(5 * SECOND)],
+  ])("%s", (_, startRival) => {
+    test.each([{}, { fair: true }, { mode: "read" }, { mode: "read", fair: true }])(
+      "has its answers within waitFor and one store call, with %o",
+      async (options) => {
+        const w = lockWorld();
+        const rival = startRival(w);
+        await w.time.advance(0);
+        const p = distant(w);
+        const answerTimes = await w.all(
+          times(300, async () => {
+            let startedAt: number | undefined;
+            await p.tryWithLock("a", { waitFor: "1s", ...options }, () => {
+              startedAt = w.now();
+              return p.sleep(400);
+            });
+            return startedAt ?? w.now();
+          }),
+        );
+        expect(Math.max(...answerTimes)).toBeLessThanOrEqual(SECOND + TRIP_MS);
+        await w.all([rival]);
+        expect((await w.state()).waiters).toEqual([]);
+      },
+    );
+  });
+
+  test.each([
+    ["no call to a plain wait", false, 1],
+    ["one call to a wait in the queue", true, 2],
+  ])("has a release under way at the deadline, which adds %s", async (_, fair, calls) => {
+    const w = lockWorld();
+    const p = distant(w);
+    const options = { waitFor: "1s", fair, permits: 3 };
+    const outcomes = await w.all(times(fair ? 131 : 300, () => p.tryWithLock("a", options, () => p.sleep(7))));
+    const waits = outcomes.flatMap(({ waitedMs }) => waitedMs ?? []);
+    expect(waits.length).toBeGreaterThan(0);
+    expect(Math.max(...waits)).toBeLessThanOrEqual(SECOND + calls * TRIP_MS);
+  });
+
+  test("keeps 100 permits on a heartbeat of a second", async () => {
+    const w = lockWorld();
+    const p = distant(w);
+    const outcomes = await w.all(
+      times(100, async (index) => {
+        await p.sleep(index * 7);
+        return p.tryWithLock("a", { permits: 100, heartbeat: "1s" }, (lock) => p.sleep(10 * SECOND).then(() => lock));
+      }),
+    );
+    expect(outcomes.filter(({ lease, value }) => lease !== "released" || value.signal.aborted)).toEqual([]);
+  });
+
+  test("gets a StoreError each within storeTimeout, and is served again as soon as the store is back", async () => {
+    const w = lockWorld();
+    const p = w.process({ storeTimeout: 400 });
+    const links = p.links[0];
+    links.failFor(SECOND, "lost-request");
+    void p.sleep(SECOND).then(() => links.failFor(HOUR, { replyMs: TRIP_MS }));
+    const calls = await w.all(
+      times(300, async (index) => {
+        await p.sleep(index * 5);
+        const cameAt = w.now();
+        const error = await p.withLock("a", { mode: "read" }, () => {}).catch((thrown) => thrown);
+        return { cameAt, tookMs: w.now() - cameAt, error };
+      }),
+    );
+    const failed = calls.filter(({ error }) => error);
+    expect(failed.length).toBeGreaterThan(100);
+    for (const { cameAt, tookMs, error } of failed) {
+      expect(error).toBeInstanceOf(StoreError);
+      expect(tookMs).toBeLessThanOrEqual(400);
+      expect(cameAt).toBeLessThan(SECOND);
+    }
+  });
+});
+
+test("a holder's renewal does not wait for a waiter's look that the store leaves unanswered", async () => {
+  const w = lockWorld();
+  const p = w.process({ storeTimeout: "1m" });
+  const holder = p.tryWithLock("a", { heartbeat: "1s" }, (lock) => p.sleep(5 * SECOND).then(() => lock.signal.aborted));
+  await w.time.advance(500);
+  p.failNext("lost-request");
+  const [outcome] = await w.all([holder, p.holdFor(0, { waitFor: "1m" })]);
+  expect(outcome).toMatchObject({ value: false, lease: "released" });
+});
+
+test.each(times(8, (index) => index * 9))(
+  "a rival that comes after %i ms gets a lock that another process takes in a loop",
+  async (afterMs) => {
+    const w = lockWorld();
+    const [hog, rival] = times(2, () => distant(w));
+    const loops = times(2, async () => {
+      while (w.now() < 6 * SECOND) await hog.holdFor(50, { waitFor: "5s" });
+    });
+    await w.time.advance(100 + afterMs);
+    const [{ at }] = await w.all([rival.holdFor(0, { waitFor: "5s" }), ...loops]);
+    expect(at).toBeLessThan(4 * SECOND);
+  },
+);
+
+test.each([{}, { fair: true }, { mode: "read" }])(
+  "a waiter with %o takes a dead holder's lock within one store call of the expiry",
+  async (options) => {
+    const w = lockWorld();
+    const dead = w.process();
+    void dead.withLock("a", { lockAtMostFor: "2s" }, never);
+    await w.time.advance(0);
+    dead.crash();
+    const { fence } = await w.finish(distant(w).holdFor(0, { waitFor: "5s", ...options }));
+    const writtenAt = fence / 1000 - (w.time.now() - w.now()) + TRIP_MS;
+    expect(writtenAt).toBeLessThanOrEqual(2 * SECOND + TRIP_MS + 1);
+  },
+);
