@@ -3,9 +3,11 @@ import { createAdmin } from "tickguard/admin";
 import { describe, expect, test, vi } from "vitest";
 import { OUTAGE } from "../../harness/fake-store.ts";
 import { NOON } from "../../harness/fake-time.ts";
+import { jobFormat } from "../../src/jobs/formats/index.ts";
+import * as released from "../release/recorded/code.mjs";
 import { scheduled, today } from "../support/scheduled.ts";
 import { withTransactions } from "../support/transactions.ts";
-import { failing, MINUTE, never, SECOND, world } from "../support/world.ts";
+import { failing, MINUTE, never, ROW_KEY, SECOND, world } from "../support/world.ts";
 
 const noon = { tick: NOON, lockAtMostFor: "1m" };
 const later = { tick: NOON + MINUTE };
@@ -35,6 +37,15 @@ describe("under the guard", () => {
     expect(status).toMatchObject({ health: "ok", state: "idle", lease: undefined });
     expect([await attempt(noon), await attempt(later)]).toEqual(["duplicate", "ran"]);
     expect(await history()).toEqual(["succeeded", "succeeded"]);
+  });
+
+  test("the row of a run that has committed has no open tick, and 0.1.0 does not repeat it either", async () => {
+    const { rows, start, at, row } = world();
+    start(noon, commitThen(rows, never));
+    await at(2 * MINUTE);
+    expect(jobFormat.decode((await row()).state, ROW_KEY).open).toEqual([]);
+    const deliver = (options) => released.createGuard({ store: rows }).run({ name: "job", ...options }, () => {});
+    expect([await deliver(noon), await deliver(later)]).toMatchObject([{ reason: "duplicate" }, { status: "ran" }]);
   });
 
   test("a commit erases the checkpoint, so a later tick does not resume it", async () => {
