@@ -11,7 +11,16 @@ export const JOBS = {
   "crashed-run": { lockAtMostFor: "6s" },
 } satisfies Record<string, JobDefaults | undefined>;
 
-export type JobName = keyof typeof JOBS;
+export type GuardedJob = keyof typeof JOBS;
+
+/** These run under the scheduler. */
+export const SCHEDULED_JOBS = ["service-down", "killed-run", "billing"] as const;
+
+export type ScheduledJob = (typeof SCHEDULED_JOBS)[number];
+
+export type JobName = GuardedJob | ScheduledJob;
+
+export const isScheduled = (job: JobName): job is ScheduledJob => SCHEDULED_JOBS.some((each) => each === job);
 
 export const INSTANCES = ["A", "B", "C"] as const;
 
@@ -22,13 +31,20 @@ export type Report = { instance: Instance; tick: number } & (
   | { type: "started"; attempt: number }
   | { type: "deducted" }
   | { type: "skipped"; reason: SkipReason }
+  | { type: "charged"; tenant: string; idempotencyKey: string }
+  | { type: "succeeded" }
+  | { type: "failed"; why: string }
 );
 
-export function stockJob(warehouseUrl: string, instance: Instance) {
-  async function send(report: Report, signal: AbortSignal | null = null): Promise<void> {
+export function reporter(warehouseUrl: string) {
+  return async (report: Report, signal: AbortSignal | null = null): Promise<void> => {
     const reply = await fetch(warehouseUrl, { method: "POST", body: JSON.stringify(report), signal });
     if (!reply.ok) throw new Error(`The warehouse answered ${reply.status}.`);
-  }
+  };
+}
+
+export function stockJob(warehouseUrl: string, instance: Instance) {
+  const send = reporter(warehouseUrl);
   return {
     /** Not idempotent, on purpose: only the guard stands between a repeat and wrong stock. */
     async deduct(tick: number, run?: { attempt: number; signal: AbortSignal }): Promise<void> {

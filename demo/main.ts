@@ -22,7 +22,7 @@ for (const start of [startWorkers, startLambda]) {
 }
 
 const isRight = await play(sites);
-console.log(isRight ? "\nWith tickguard, the stock was deducted once in every scene." : "\nThe stock is wrong.");
+console.log(isRight ? "\nWith tickguard, the work was done once in every scene." : "\nA scene went wrong.");
 process.exitCode = isRight ? 0 : 1;
 
 const store = sites.find(({ platform }) => platform.store)?.platform.store;

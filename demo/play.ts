@@ -1,8 +1,9 @@
 import { styleText } from "node:util";
 import type { Platform } from "./platforms/platform.ts";
-import { SCENES, type Scene } from "./scenes.ts";
+import { GUARD_SCENES, type Scene } from "./scenes.ts";
+import { SCHEDULER_SCENES } from "./scheduler-scenes.ts";
 import { drawTimeline } from "./timeline.ts";
-import { OPENING_STOCK, UNITS_A_RUN, type Warehouse } from "./warehouse.ts";
+import type { Warehouse } from "./warehouse.ts";
 
 export interface Site {
   platform: Platform;
@@ -13,28 +14,28 @@ const MINUTE_MS = 60_000;
 
 async function playScene(scene: Scene, { platform, warehouse }: Site, thisMinute: number) {
   warehouse.reset();
+  // A new job owes no tick from before its first minute, and this minute may end at any moment. The next one
+  // is due all the same, since a scheduler goes by the platform's time where that is less than a minute ahead.
+  const nextMinute = Math.ceil(Date.now() / MINUTE_MS) * MINUTE_MS;
   await scene.play({
     warehouse,
     crash: platform.crash,
+    wake: (instance) => platform.deliver(scene.job, instance, nextMinute),
     // Triggers floor a tick to the minute, so the two ticks are the last two whole minutes.
     deliver: (instance, tick) => platform.deliver(scene.job, instance, thisMinute + (tick - 2) * MINUTE_MS),
   });
-  const expected = OPENING_STOCK - scene.deductions * UNITS_A_RUN;
-  const stock = warehouse.stock();
-  const isRight = stock === expected;
-  const deductions = (OPENING_STOCK - stock) / UNITS_A_RUN;
-  const summary = `stock ${OPENING_STOCK} → ${stock}, deducted ${deductions === 1 ? "once" : `${deductions} times`}`;
-  const verdict = isRight
-    ? styleText(deductions === 1 ? "green" : "yellow", summary)
-    : styleText("red", `${summary}. WRONG: it should be ${expected}`);
-  return { isRight, lines: [`${platform.title}: ${verdict}`, ...drawTimeline(warehouse.entries())] };
+  const { isRight, text } = scene.judge(warehouse);
+  return {
+    isRight,
+    lines: [`${platform.title}: ${text}`, ...drawTimeline(warehouse.entries(), scene.job === "billing")],
+  };
 }
 
-/** Plays and prints every scene on every site, and tells whether the stock was right each time. */
+/** Plays and prints every scene on every site, and tells whether each ended as it must. */
 export async function play(sites: Site[]): Promise<boolean> {
   const thisMinute = Math.floor(Date.now() / MINUTE_MS) * MINUTE_MS;
   let allRight = true;
-  for (const [index, scene] of SCENES.entries()) {
+  for (const [index, scene] of [...GUARD_SCENES, ...SCHEDULER_SCENES].entries()) {
     console.log(styleText("bold", `\n${index + 1}. ${scene.title}`));
     for (const { isRight, lines } of await Promise.all(sites.map((site) => playScene(scene, site, thisMinute)))) {
       console.log(`\n   ${lines.join("\n   ")}`);

@@ -1,20 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { INSTANCES, type Instance, JOBS, type JobName } from "./job.ts";
 import type { Platform } from "./platforms/platform.ts";
+import { deducted, type Verdict } from "./verdicts.ts";
 import type { Warehouse } from "./warehouse.ts";
 
-interface Stage {
+export interface Stage {
   warehouse: Warehouse;
   /** Delivers the scene's first or second tick. */
   deliver(instance: Instance, tick: 1 | 2): Promise<void>;
+  /** Wakes the scheduler on that instance. */
+  wake(instance: Instance): Promise<void>;
   crash: Platform["crash"];
 }
 
 export interface Scene {
   job: JobName;
   title: string;
-  /** How often the stock must have been deducted at the end. */
-  deductions: number;
+  /** Whether the warehouse holds what it must at the end. */
+  judge(warehouse: Warehouse): Verdict;
   play(stage: Stage): Promise<unknown>;
 }
 
@@ -32,12 +35,12 @@ async function stallFirstRun({ warehouse, deliver }: Stage) {
 const MAX_RETRIES = 8;
 const RETRY_EVERY_MS = 2000;
 
-export const SCENES: Scene[] = [
-  { job: "unguarded", title: "Unguarded: three instances get the same tick", deductions: 3, play: deliverToAll },
+export const GUARD_SCENES: Scene[] = [
+  { job: "unguarded", title: "Unguarded: three instances get the same tick", judge: deducted(3), play: deliverToAll },
   {
     job: "repeated-tick",
     title: "Guarded: the same three deliveries, and a late fourth",
-    deductions: 1,
+    judge: deducted(1),
     async play(stage) {
       await deliverToAll(stage);
       await stage.deliver("C", 1);
@@ -46,7 +49,7 @@ export const SCENES: Scene[] = [
   {
     job: "slow-run",
     title: "A slow run makes the next tick skip",
-    deductions: 1,
+    judge: deducted(1),
     async play(stage) {
       const { resume, finished } = await stallFirstRun(stage);
       await sleep(500);
@@ -59,7 +62,7 @@ export const SCENES: Scene[] = [
   {
     job: "rapid-rerun",
     title: `A rapid re-run is held (lockAtLeastFor: ${JOBS["rapid-rerun"].lockAtLeastFor})`,
-    deductions: 1,
+    judge: deducted(1),
     async play({ deliver }) {
       await deliver("A", 1);
       await deliver("B", 2);
@@ -68,7 +71,7 @@ export const SCENES: Scene[] = [
   {
     job: "crashed-run",
     title: `A crashed run is taken over when its lease ends (lockAtMostFor: ${JOBS["crashed-run"].lockAtMostFor})`,
-    deductions: 1,
+    judge: deducted(1),
     async play(stage) {
       const { warehouse, deliver, crash } = stage;
       await stallFirstRun(stage);

@@ -1,9 +1,10 @@
 // One Lambda execution environment: a process that is handed one event at a time.
 
 import { dynamoDbStore } from "tickguard/dynamodb";
-import { guardLambda } from "tickguard/lambda";
+import { guardLambda, schedulerHandler } from "tickguard/lambda";
 import { dynamoDbClient } from "../../harness/servers/dynamodb.ts";
-import { type Instance, JOBS, type JobName, stockJob } from "../job.ts";
+import { type Instance, isScheduled, JOBS, type JobName, stockJob } from "../job.ts";
+import { schedulerOf } from "../scheduled-jobs.ts";
 
 export interface Invocation {
   job: JobName;
@@ -18,14 +19,18 @@ const { deduct, onEvent } = stockJob(warehouseUrl, instance);
 
 function invoke({ job, event }: Invocation): Promise<unknown> {
   const tick = Date.parse(event.time);
+  const endsAt = Date.now() + TIMEOUT_MS;
+  const context = { awsRequestId: crypto.randomUUID(), getRemainingTimeInMillis: () => endsAt - Date.now() };
+  if (isScheduled(job))
+    return schedulerHandler(schedulerOf(job, tick, { store, instance, warehouseUrl }))(event, context);
+
   const options = JOBS[job];
   if (!options) return deduct(tick);
   const handler = guardLambda(
     { name: job, store, holder: `instance ${instance}`, onEvent, log: false, ...options },
     (_event, _context, run) => deduct(tick, run),
   );
-  const endsAt = Date.now() + TIMEOUT_MS;
-  return handler(event, { awsRequestId: crypto.randomUUID(), getRemainingTimeInMillis: () => endsAt - Date.now() });
+  return handler(event, context);
 }
 
 process.on("message", async (invocation: Invocation) => {

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { bundleWorker } from "../../harness/servers/workerd.ts";
-import { INSTANCES, JOBS } from "../job.ts";
+import { INSTANCES, JOBS, SCHEDULED_JOBS } from "../job.ts";
 import type { Platform } from "./platform.ts";
 
 /** Each instance is an isolate of its own in workerd, and all are bound to one Durable Object namespace. */
@@ -15,7 +15,7 @@ export async function startWorkers(warehouseUrl: string): Promise<Platform> {
     compatibilityDate: "2026-12-01",
   };
   const leases = { className: "LeaseObject", useSQLite: true };
-  const instances = Object.keys(JOBS).flatMap((JOB) =>
+  const instances = [...Object.keys(JOBS), ...SCHEDULED_JOBS].flatMap((JOB) =>
     INSTANCES.map((INSTANCE) => ({
       ...code,
       name: `${JOB}-${INSTANCE}`,
