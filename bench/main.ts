@@ -10,6 +10,7 @@ import { burst } from "./sections/burst.ts";
 import { commit } from "./sections/commit.ts";
 import { cost } from "./sections/cost.ts";
 import { cpu } from "./sections/cpu.ts";
+import { fanOutCost } from "./sections/fan-out.ts";
 import { FAULT_TICKS, faults } from "./sections/faults.ts";
 import { latency } from "./sections/latency.ts";
 import { locks } from "./sections/locks.ts";
@@ -20,6 +21,7 @@ import { scale } from "./sections/scale.ts";
 const SECTIONS: Record<string, (options: { ticks: number }) => Promise<string>> = {
   cpu,
   scale,
+  "fan-out": fanOutCost,
   row: rowSize,
   bundles,
   burst,

@@ -5,7 +5,7 @@ import type { Id, IdList } from "./checkpoint.ts";
 import type { ReadPage, WritePage } from "./pages.ts";
 
 /** Also the most that a list keeps in the checkpoint. The longest id fits. */
-const PAGE_BYTES = 2048;
+const PAGE_BYTES = 3072;
 /** What stays in the checkpoint when a list spills, for a status to show. */
 const HEAD_BYTES = 512;
 

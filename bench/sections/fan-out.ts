@@ -1,0 +1,98 @@
+import { memoryStore, type Store } from "../../dist/index.js";
+import { fanOut } from "../../dist/jobs/fan-out/index.js";
+import { createScheduler } from "../../dist/scheduler/index.js";
+import { heapBytes } from "../measure.ts";
+import { against, type Cell, table } from "../report.ts";
+
+const MAX_CALLS = 500;
+// Less than any string or array slot, so nothing can be kept for each id.
+const FLAT_BYTES_AN_ID = 4;
+
+const declined = new Error("The card was declined.");
+
+const idAt = (index: number): string => String(index).padStart(36, "0");
+
+interface Walk {
+  ids: number;
+  fails(index: number): boolean;
+  /** Every pass runs, and the second has no failures. Otherwise the heap is read at the end of the first. */
+  isRetried: boolean;
+}
+
+/** Counts calls. Unless they are to be read again, it drops the rows of failed ids, which a real store would hold. */
+function metered(keepsPages: boolean) {
+  const rows = memoryStore();
+  const meter = { calls: 0 };
+  const count = <T>(reply: T): T => {
+    meter.calls++;
+    return reply;
+  };
+  const store: Store = {
+    read: (key) => count(rows.read(key)),
+    swap: (key, rev, next) =>
+      count((keepsPages || !key.includes("/fan-out/") ? rows : memoryStore()).swap(key, rev, next)),
+    list: (prefix) => count(rows.list(prefix)),
+  };
+  return { store, meter };
+}
+
+async function walk({ ids, fails, isRetried }: Walk): Promise<{ calls: number; grownBytes: number }> {
+  const { store, meter } = metered(isRetried);
+  const before = await heapBytes();
+  let grownBytes = NaN;
+  let done = 0;
+  let firstTick: number | undefined;
+
+  async function next(after: string | undefined, count: number): Promise<string[]> {
+    const from = after === undefined ? 0 : Number(after) + 1;
+    if (from === ids) grownBytes = (await heapBytes()) - before;
+    return Array.from({ length: Math.min(count, ids - from) }, (_, offset) => idAt(from + offset));
+  }
+  const scheduler = createScheduler({
+    store,
+    log: false,
+    jobs: {
+      billing: {
+        // The first wake-up owes this minute's tick. Should the next minute come meanwhile, its tick does nothing.
+        schedule: "* * * * *",
+        missedTicks: "every",
+        backoff: 0,
+        maxAttempts: isRetried ? 2 : 1,
+        run(run) {
+          firstTick ??= Number(run.tick);
+          if (Number(run.tick) !== firstTick) return undefined;
+          const work = (id: string) => (run.attempt === 1 && fails(Number(id)) ? Promise.reject(declined) : done++);
+          return fanOut(run, { next, work });
+        },
+      },
+    },
+  });
+  await scheduler.runDue();
+  if (isRetried && done !== ids) throw new Error(`${done} of ${ids} ids were done.`);
+  return { calls: meter.calls, grownBytes };
+}
+
+const FAILING: [label: string, fails: Walk["fails"]][] = [
+  ["None", () => false],
+  ["One in seven", (index) => index % 7 === 0],
+  ["All", () => true],
+];
+
+export async function fanOutCost(): Promise<string> {
+  const [few, many] = [10_000, 100_000];
+  // Lets the heap settle.
+  await walk({ ids: few, fails: () => true, isRetried: true });
+  const rows: Cell[][] = [];
+  for (const [label, fails] of FAILING) {
+    const { calls } = await walk({ ids: 2000, fails, isRetried: true });
+    const small = await walk({ ids: few, fails, isRetried: false });
+    const large = await walk({ ids: many, fails, isRetried: false });
+    const isFlat = (large.grownBytes - small.grownBytes) / (many - few) < FLAT_BYTES_AN_ID;
+    const heap = [small, large].map(({ grownBytes }) => Math.round(grownBytes / 1024));
+    rows.push([label, calls, against(`${MAX_CALLS}`, calls <= MAX_CALLS), ...heap, against("flat", isFlat)]);
+  }
+  return table(
+    ["Ids that fail once", "Store calls, 2,000 ids", "Target", "Heap KB, 10,000 ids", "100,000 ids", "Target"],
+    rows,
+  );
+}
