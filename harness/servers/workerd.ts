@@ -4,7 +4,10 @@ import { convertV4MiniflareOptions, Miniflare, type V4WorkerOptions } from "mini
 import { entries } from "../../scripts/entries.ts";
 
 export type WorkerOptions = Partial<
-  Pick<V4WorkerOptions, "bindings" | "durableObjects" | "d1Databases" | "compatibilityDate" | "compatibilityFlags">
+  Pick<
+    V4WorkerOptions,
+    "bindings" | "durableObjects" | "d1Databases" | "workflows" | "compatibilityDate" | "compatibilityFlags"
+  >
 >;
 
 export interface RunningWorker {
