@@ -4,36 +4,29 @@ import { expect, onTestFinished, test } from "vitest";
 import { createTestHarness } from "wrangler";
 import { read, root, tokensOf } from "./pages.ts";
 
-const blocks = tokensOf(read("README.md")).filter(
+const blocks = tokensOf(read("docs/start-workers.md")).filter(
   ({ type, text }) => /^code/.test(type) && text.includes("LeaseObject"),
 );
 const shown = (start: RegExp) => blocks.find(({ text }) => start.test(text)).text;
 
-const worker = shown(/^import/);
+const worker = shown(/^\/\/ worker\.ts/);
 const jsonc = JSON.parse(shown(/^\/\/ wrangler\.jsonc/).replace(/^\/\/.*/, ""));
 const toml = shown(/^# wrangler\.toml/);
-const base = { name: "app", main: "worker.ts", compatibility_date: "2026-12-01" };
-const baseToml = Object.entries(base)
-  .map(([key, value]) => `${key} = "${value}"\n`)
-  .join("");
+const baseToml = ["name", "main", "compatibility_date"].map((key) => `${key} = "${jsonc[key]}"\n`).join("");
 
 const migration = JSON.parse(shown(/^\{ "tag"/));
 const { exports: _, ...withoutExports } = jsonc;
 
+// The page's main steps, which use `exports`, are followed from a packed install.
 test.each([
-  ["wrangler.jsonc", "exports", JSON.stringify({ ...base, ...jsonc })],
-  [
-    "wrangler.jsonc",
-    "migrations",
-    JSON.stringify({ ...base, ...withoutExports, migrations: [{ tag: "v1" }, migration] }),
-  ],
-  ["wrangler.toml", "migrations", `${baseToml}[[migrations]]\ntag = "v1"\n${toml}`],
-])("the README's Worker reaches its store with %s and %s", async (file, _way, config) => {
+  ["wrangler.jsonc", JSON.stringify({ ...withoutExports, migrations: [{ tag: "v1" }, migration] })],
+  ["wrangler.toml", `${baseToml}[[migrations]]\ntag = "v1"\n${toml}`],
+])("the start page's Worker reaches its store from a %s that has migrations", async (file, config) => {
   // Inside the package, to find its imports.
   mkdirSync(join(root, ".tools"), { recursive: true });
-  const folder = mkdtempSync(join(root, ".tools/readme-"));
+  const folder = mkdtempSync(join(root, ".tools/migrations-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, "worker.ts"), worker.replace(/^declare function (\w+).*/gm, "async function $1() {}"));
+  writeFileSync(join(folder, "worker.ts"), worker);
   writeFileSync(join(folder, file), config);
 
   const harness = createTestHarness({ workers: [{ configPath: join(folder, file) }] });
