@@ -1,16 +1,18 @@
 locals {
+  alarm_actions = concat(aws_sns_topic.alarms[*].arn, var.notify_topic_arns)
+
   queue_depth = { namespace = "AWS/SQS", metric = "ApproximateNumberOfMessagesVisible", statistic = "Maximum" }
   clear_queue = "Delete the queue's messages once you have dealt with them, or this alarm cannot go off again."
 
   alarms = {
     undelivered = merge(local.queue_depth, {
-      dimensions  = tomap({ QueueName = aws_sqs_queue.dead_letters.name })
+      dimensions  = tomap({ QueueName = one(aws_sqs_queue.dead_letters[*].name) })
       description = "Scheduler could not deliver a tick of ${var.name}. ${local.clear_queue}"
     })
 
     # Lambda counts the events that it gives up on, whatever destination they go to.
     failed = var.configure_async_invoke ? merge(local.queue_depth, {
-      dimensions  = tomap({ QueueName = aws_sqs_queue.failures[0].name })
+      dimensions  = tomap({ QueueName = one(aws_sqs_queue.failures[*].name) })
       description = "Lambda gave up on a tick of ${var.name}. ${local.clear_queue}"
       }) : {
       namespace   = "AWS/Lambda"
@@ -20,10 +22,28 @@ locals {
       description = "Lambda gave up on a tick of ${var.name}. See the function's failure destination."
     }
   }
+
+  wake_up_alarms = {
+    failed = {
+      metric      = "Errors"
+      comparison  = "GreaterThanOrEqualToThreshold"
+      periods     = 1
+      missing     = "notBreaching"
+      description = "A wake-up of ${var.name} failed: a tick was given up, the store failed or the function died. See its log."
+    }
+
+    silent = {
+      metric      = "Invocations"
+      comparison  = "LessThanThreshold"
+      periods     = 2
+      missing     = "breaching"
+      description = "Nothing has woken ${var.name} for ten minutes, so none of its jobs run."
+    }
+  }
 }
 
 resource "aws_cloudwatch_metric_alarm" "this" {
-  for_each = toset(["undelivered", "failed"])
+  for_each = toset(var.wake_scheduler ? [] : ["undelivered", "failed"])
 
   alarm_name          = "${var.name}-${each.key}"
   alarm_description   = local.alarms[each.key].description
@@ -36,7 +56,26 @@ resource "aws_cloudwatch_metric_alarm" "this" {
   comparison_operator = "GreaterThanOrEqualToThreshold"
   threshold           = 1
   treat_missing_data  = "notBreaching"
-  alarm_actions       = concat(aws_sns_topic.alarms[*].arn, var.notify_topic_arns)
+  alarm_actions       = local.alarm_actions
+  tags                = var.tags
+}
+
+# A scheduler keeps its ticks in the table, so no queue has to, and these alarms clear by themselves.
+resource "aws_cloudwatch_metric_alarm" "wake_up" {
+  for_each = { for name, alarm in local.wake_up_alarms : name => alarm if var.wake_scheduler }
+
+  alarm_name          = "${var.name}-wake-up-${each.key}"
+  alarm_description   = each.value.description
+  namespace           = "AWS/Lambda"
+  metric_name         = each.value.metric
+  dimensions          = { FunctionName = var.function.function_name }
+  statistic           = "Sum"
+  period              = 300
+  evaluation_periods  = each.value.periods
+  comparison_operator = each.value.comparison
+  threshold           = 1
+  treat_missing_data  = each.value.missing
+  alarm_actions       = local.alarm_actions
   tags                = var.tags
 }
 

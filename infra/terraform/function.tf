@@ -19,7 +19,7 @@ resource "aws_iam_role_policy" "function" {
 
 # Scheduler's work ends when Lambda accepts the event, so only this queue sees a job's errors.
 resource "aws_sqs_queue" "failures" {
-  count = var.configure_async_invoke ? 1 : 0
+  count = var.configure_async_invoke && !var.wake_scheduler ? 1 : 0
 
   name                      = "${var.name}-failures"
   message_retention_seconds = local.keep_messages_seconds
@@ -30,12 +30,17 @@ resource "aws_sqs_queue" "failures" {
 resource "aws_lambda_function_event_invoke_config" "this" {
   count = var.configure_async_invoke ? 1 : 0
 
-  function_name          = var.function.function_name
-  maximum_retry_attempts = var.retry_attempts
+  function_name                = var.function.function_name
+  maximum_retry_attempts       = var.wake_scheduler ? 0 : var.retry_attempts
+  maximum_event_age_in_seconds = var.wake_scheduler ? 60 : null
 
-  destination_config {
-    on_failure {
-      destination = aws_sqs_queue.failures[0].arn
+  dynamic "destination_config" {
+    for_each = aws_sqs_queue.failures
+
+    content {
+      on_failure {
+        destination = destination_config.value.arn
+      }
     }
   }
 

@@ -12,11 +12,11 @@ output "table" {
 }
 
 output "failure_queue_url" {
-  description = "Holds the ticks that Lambda gave up on. Null when configure_async_invoke is false."
+  description = "Holds the ticks that Lambda gave up on. Null when configure_async_invoke is false, and for a scheduler."
   value       = one(aws_sqs_queue.failures[*].url)
 }
 
 output "dead_letter_queue_url" {
-  description = "Holds the ticks that Scheduler could not deliver."
-  value       = aws_sqs_queue.dead_letters.url
+  description = "Holds the ticks that Scheduler could not deliver. Null for a scheduler."
+  value       = one(aws_sqs_queue.dead_letters[*].url)
 }

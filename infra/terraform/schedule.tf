@@ -4,21 +4,24 @@ locals {
   # arn:partition:lambda:region:account:function:name
   function_arn = split(":", var.function.arn)
 
+  every_minute = { expression = "cron(* * * * ? *)", time_zone = "UTC", input = "{}", flexible_window_minutes = null, enabled = true }
+  wanted       = merge(var.schedules, { for name in ["wake-up"] : name => local.every_minute if var.wake_scheduler })
+
   expression_parts = {
-    for name, each in var.schedules : name => regex("^\\s*(\\w+)\\s*\\(\\s*(.*?)\\s*\\)\\s*$", replace(lower(each.expression), "/\\s+/", " "))
+    for name, each in local.wanted : name => regex("^\\s*(\\w+)\\s*\\(\\s*(.*?)\\s*\\)\\s*$", replace(lower(each.expression), "/\\s+/", " "))
   }
 
   schedules = {
     for name, parts in local.expression_parts : name => {
       cron     = "${parts[0]}(${parts[0] == "cron" ? upper(parts[1]) : parts[1]})"
       dialect  = "eventbridge"
-      timeZone = trimspace(var.schedules[name].time_zone)
+      timeZone = trimspace(local.wanted[name].time_zone)
     }
   }
 
   # jsonencode escapes < and >, and Scheduler fills in only a placeholder that is written plainly.
   payloads = {
-    for name, each in var.schedules : name => replace(
+    for name, each in local.wanted : name => replace(
       jsonencode(merge(jsondecode(each.input), {
         scheduledTime = "<aws.scheduler.scheduled-time>"
         schedule      = local.schedules[name]
@@ -30,7 +33,7 @@ locals {
 }
 
 resource "aws_scheduler_schedule" "this" {
-  for_each = var.schedules
+  for_each = local.wanted
 
   name                         = "${var.name}-${each.key}"
   schedule_expression          = local.schedules[each.key].cron
@@ -47,13 +50,17 @@ resource "aws_scheduler_schedule" "this" {
     role_arn = aws_iam_role.scheduler.arn
     input    = local.payloads[each.key]
 
-    dead_letter_config {
-      arn = aws_sqs_queue.dead_letters.arn
+    dynamic "dead_letter_config" {
+      for_each = aws_sqs_queue.dead_letters
+
+      content {
+        arn = dead_letter_config.value.arn
+      }
     }
 
-    # By default Scheduler tries for a day before anyone hears of it.
+    # By default Scheduler tries for a day before anyone hears of it. A wake-up is replaced by the next.
     retry_policy {
-      maximum_event_age_in_seconds = 3600
+      maximum_event_age_in_seconds = var.wake_scheduler ? 60 : 3600
       maximum_retry_attempts       = 185
     }
   }
@@ -63,10 +70,17 @@ resource "aws_scheduler_schedule" "this" {
 }
 
 resource "aws_sqs_queue" "dead_letters" {
+  count = var.wake_scheduler ? 0 : 1
+
   name                      = "${var.name}-dead-letters"
   message_retention_seconds = local.keep_messages_seconds
   sqs_managed_sse_enabled   = true
   tags                      = var.tags
+}
+
+moved {
+  from = aws_sqs_queue.dead_letters
+  to   = aws_sqs_queue.dead_letters[0]
 }
 
 resource "aws_iam_role" "scheduler" {
@@ -87,6 +101,13 @@ resource "aws_iam_role" "scheduler" {
       }
     }]
   })
+
+  lifecycle {
+    precondition {
+      condition     = var.wake_scheduler != (length(var.schedules) > 0)
+      error_message = "Give schedules at least one entry for a guarded function, or set wake_scheduler for a scheduler, but not both."
+    }
+  }
 }
 
 resource "aws_iam_role_policy" "scheduler" {
@@ -95,9 +116,9 @@ resource "aws_iam_role_policy" "scheduler" {
 
   policy = jsonencode({
     Version = "2012-10-17"
-    Statement = [
-      { Effect = "Allow", Action = "lambda:InvokeFunction", Resource = var.function.arn },
-      { Effect = "Allow", Action = "sqs:SendMessage", Resource = aws_sqs_queue.dead_letters.arn },
-    ]
+    Statement = concat(
+      [{ Effect = "Allow", Action = "lambda:InvokeFunction", Resource = var.function.arn }],
+      [for queue in aws_sqs_queue.dead_letters : { Effect = "Allow", Action = "sqs:SendMessage", Resource = queue.arn }],
+    )
   })
 }

@@ -9,7 +9,7 @@ variable "name" {
 }
 
 variable "function" {
-  description = "The guarded aws_lambda_function. Give it this module's `environment` output."
+  description = "The aws_lambda_function. Give it this module's `environment` output."
   type        = object({ function_name = string, arn = string, role = string })
 }
 
@@ -22,10 +22,11 @@ variable "schedules" {
     flexible_window_minutes = optional(number)
     enabled                 = optional(bool, true)
   }))
+  default = {}
 
   validation {
-    condition     = length(var.schedules) > 0 && alltrue([for name in keys(var.schedules) : can(regex("^[A-Za-z0-9_-]{1,23}$", name))])
-    error_message = "schedules needs at least one entry, each named with 1 to 23 letters, digits, hyphens or underscores."
+    condition     = alltrue([for name in keys(var.schedules) : can(regex("^[A-Za-z0-9_-]{1,23}$", name))])
+    error_message = "Each of schedules must be named with 1 to 23 letters, digits, hyphens or underscores."
   }
 
   validation {
@@ -52,6 +53,12 @@ variable "schedules" {
   }
 }
 
+variable "wake_scheduler" {
+  description = "For a function whose handler is a schedulerHandler: wakes it every minute, in place of schedules."
+  type        = bool
+  default     = false
+}
+
 variable "existing_table" {
   description = "A table to use, such as an aws_dynamodb_table or another instance's `table` output. Without one, the module makes its own."
   type = object({
@@ -71,7 +78,7 @@ variable "table_key_arns" {
 }
 
 variable "retry_attempts" {
-  description = "How often Lambda retries a failed run."
+  description = "How often Lambda retries a failed run. A wake-up is never retried."
   type        = number
   default     = 2
 

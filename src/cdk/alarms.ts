@@ -1,4 +1,4 @@
-import { Token } from "aws-cdk-lib";
+import { Annotations, Token } from "aws-cdk-lib";
 import { Alarm, type IAlarmAction, type Metric, TreatMissingData } from "aws-cdk-lib/aws-cloudwatch";
 import { type ITopic, Subscription, SubscriptionProtocol, Topic } from "aws-cdk-lib/aws-sns";
 import type { Queue } from "aws-cdk-lib/aws-sqs";
@@ -19,7 +19,7 @@ export const parseRecipients: Parser<Recipient[]> = (value, option) => {
   return [...new Set(recipients)];
 };
 
-export function actionsFor(scope: Construct, recipients: Recipient[]): IAlarmAction[] {
+function actionsFor(scope: Construct, recipients: Recipient[]): IAlarmAction[] {
   const topics = recipients.filter((each) => typeof each !== "string");
   const emails = recipients.filter((each) => typeof each === "string");
   if (emails.length > 0) {
@@ -33,6 +33,17 @@ export function actionsFor(scope: Construct, recipients: Recipient[]): IAlarmAct
     topics.push(topic);
   }
   return topics.map(({ topicArn }) => ({ bind: () => ({ alarmActionArn: topicArn }) }));
+}
+
+export function notifyOf(scope: Construct, alarms: Alarm[], recipients: Recipient[] | undefined): void {
+  for (const action of actionsFor(scope, recipients ?? [])) {
+    for (const alarm of alarms) alarm.addAlarmAction(action);
+  }
+  if (recipients) return;
+  Annotations.of(scope).addWarningV2(
+    "tickguard:nobodyNotified",
+    "The alarms reach nobody. Set notify to an email address or an SNS topic, or to [] if you add actions yourself.",
+  );
 }
 
 export const alarmOnAny = (scope: Construct, id: string, metric: Metric, alarmDescription: string): Alarm =>

@@ -14,7 +14,7 @@ export const createQueue = (scope: Construct, id: string): Queue =>
   });
 
 /** The settings are the function's child, unless an `EventInvokeConfig` was made beside it. */
-function asyncSettingsOf(target: LambdaFunction | Alias): CfnEventInvokeConfig | undefined {
+export function asyncSettingsOf(target: LambdaFunction | Alias): CfnEventInvokeConfig | undefined {
   const own = target.node.tryFindChild("EventInvokeConfig")?.node.defaultChild;
   if (own) return own as CfnEventInvokeConfig;
   const qualifier = "aliasName" in target ? target.aliasName : "$LATEST";

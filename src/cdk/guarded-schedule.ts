@@ -3,7 +3,6 @@ import type { Alarm } from "aws-cdk-lib/aws-cloudwatch";
 import type { Alias, IFunction, Function as LambdaFunction } from "aws-cdk-lib/aws-lambda";
 import {
   ContextAttribute,
-  type IScheduleTarget,
   Schedule,
   ScheduleExpression,
   ScheduleTargetInput,
@@ -12,7 +11,8 @@ import {
 import { LambdaInvoke } from "aws-cdk-lib/aws-scheduler-targets";
 import type { IQueue, Queue } from "aws-cdk-lib/aws-sqs";
 import { Construct } from "constructs";
-import { actionsFor, alarmOnAny, alarmOnQueue } from "./alarms.ts";
+import { afterItsRole } from "./after-its-role.ts";
+import { alarmOnAny, alarmOnQueue, notifyOf } from "./alarms.ts";
 import { catchFailures, createQueue } from "./failures.ts";
 import { type GuardedScheduleProps, parseProps } from "./props.ts";
 import { connectTable } from "./table-access.ts";
@@ -27,15 +27,6 @@ function repeatsInput(target: LambdaFunction | Alias, input: object): boolean {
   inputsSent.set(target, inputs.add(text));
   return repeats;
 }
-
-/** A rate schedule fires as soon as it exists, so it must wait for its role's policy. */
-const afterItsRole = (target: IScheduleTarget): IScheduleTarget => ({
-  bind(schedule) {
-    const config = target.bind(schedule);
-    schedule.node.addDependency(config.role);
-    return config;
-  },
-});
 
 /**
  * Runs a guarded function on EventBridge Scheduler. It gives the function `TICKGUARD_TABLE` and access to that table,
@@ -102,16 +93,8 @@ export class GuardedSchedule extends Construct {
           target.metric("AsyncEventsDropped", { statistic: "Sum" }),
           `${gaveUp} See the function's failure destination.`,
         );
-    const actions = actionsFor(this, notify ?? []);
-    for (const action of actions)
-      for (const alarm of [this.undeliveredAlarm, this.failedAlarm]) alarm.addAlarmAction(action);
+    notifyOf(this, [this.undeliveredAlarm, this.failedAlarm], notify);
 
-    if (!notify) {
-      Annotations.of(this).addWarningV2(
-        "tickguard:nobodyNotified",
-        "The alarms reach nobody. Set notify to an email address or an SNS topic, or to [] if you add actions yourself.",
-      );
-    }
     if (repeatsInput(target, input)) {
       Annotations.of(this).addWarningV2(
         "tickguard:sameInput",

@@ -43,7 +43,7 @@ export interface Settings {
 }
 
 // Constructs are known by shape, since an app can hold two copies of the CDK.
-const PROPS = {
+export const PROPS = {
   function(value: unknown, option: string): Pick<Settings, "target" | "handler"> {
     const { aliasName, lambda } = Object(value);
     const handler = aliasName ? lambda : value;

@@ -1,7 +1,7 @@
 import { App, Stack } from "aws-cdk-lib";
 import { Template } from "aws-cdk-lib/assertions";
 import { Code, Function as LambdaFunction, Runtime } from "aws-cdk-lib/aws-lambda";
-import { GuardedSchedule, LeaseTable } from "tickguard/cdk";
+import { GuardedSchedule, LeaseTable, SchedulerWakeUp } from "tickguard/cdk";
 
 // The CDK's own template checks take seconds to load. The example app is synthesized with them.
 process.env.CDK_VALIDATION = "false";
@@ -14,12 +14,13 @@ const addFunction = (scope, props = {}, id = "Job") =>
     ...props,
   });
 
-/** A stack with a function and a table. `guard` adds a schedule. */
+/** A stack with a function and a table. `guard` adds a schedule, and `wake` a wake-up. */
 export function newStack(functionProps = (_stack) => ({})) {
   const stack = new Stack(new App(), "Test");
   const job = addFunction(stack, functionProps(stack));
   const table = new LeaseTable(stack, "Leases");
   const guard = (props = {}, id = "Nightly") =>
     new GuardedSchedule(stack, id, { function: job, table, schedule: "cron(0 4 * * ? *)", notify: [], ...props });
-  return { stack, job, table, guard, synth: () => Template.fromStack(stack).toJSON() };
+  const wake = (props = {}) => new SchedulerWakeUp(stack, "WakeUp", { function: job, table, notify: [], ...props });
+  return { stack, job, table, guard, wake, synth: () => Template.fromStack(stack).toJSON() };
 }

@@ -41,6 +41,7 @@ describe.skipIf(!hasTofu)("the Terraform module", { timeout: 180_000 }, () => {
           b: { expression: "rate(1 Hour)", flexible_window_minutes: 15, enabled: false },
         },
       },
+      woken: { ...base, wake_scheduler: true, notify_topic_arns: [PAGER] },
       keyed: {
         ...base,
         notify_topic_arns: [PAGER],
@@ -74,10 +75,10 @@ describe.skipIf(!hasTofu)("the Terraform module", { timeout: 180_000 }, () => {
 
   const policyOf = (plan, name) => JSON.parse(plan.all(`aws_iam_role_policy.${name}`)[0].policy).Statement;
 
-  test("is formatted, and valid as its example uses it", async () => {
+  test.each(["example", "scheduler-example"])("is formatted, and valid as its %s uses it", async (folder) => {
     expect(await tofu.run("fmt", "-check", "-recursive")).toEqual({ ok: true, stdout: "", stderr: "" });
-    expect(await tofu.run("-chdir=example", "get")).toMatchObject({ ok: true });
-    const { valid, diagnostics } = JSON.parse((await tofu.run("-chdir=example", "validate", "-json")).stdout);
+    expect(await tofu.run(`-chdir=${folder}`, "get")).toMatchObject({ ok: true });
+    const { valid, diagnostics } = JSON.parse((await tofu.run(`-chdir=${folder}`, "validate", "-json")).stdout);
     expect(diagnostics.filter(({ summary }) => !summary.includes("development overrides"))).toEqual([]);
     expect(valid).toBe(true);
   });
@@ -194,13 +195,52 @@ describe.skipIf(!hasTofu)("the Terraform module", { timeout: 180_000 }, () => {
     });
   });
 
+  test("agrees with the CDK on a scheduler's wake-up and its alarms, and makes no queue", () => {
+    const { wake, synth } = newStack();
+    wake();
+    const [fromCdk, { all: planned }] = [synth(), plans.woken];
+    const { ScheduleExpression, Target } = one(fromCdk, "Scheduler::Schedule");
+    const { MaximumRetryAttempts, MaximumEventAgeInSeconds } = one(fromCdk, "Lambda::EventInvokeConfig");
+
+    expect(planned("aws_sqs_queue")).toEqual([]);
+    const [{ schedule_expression, target }, ...others] = planned("aws_scheduler_schedule");
+    expect([schedule_expression, others]).toEqual([ScheduleExpression, []]);
+    expect(fill(target[0].input)).toMatchObject(fill(Target.Input));
+    expect(target[0].retry_policy[0].maximum_event_age_in_seconds).toBe(Target.RetryPolicy.MaximumEventAgeInSeconds);
+    expect(planned("aws_lambda_function_event_invoke_config")).toMatchObject([
+      { maximum_retry_attempts: MaximumRetryAttempts, maximum_event_age_in_seconds: MaximumEventAgeInSeconds },
+    ]);
+    expect(planned("aws_cloudwatch_metric_alarm")).toMatchObject(
+      all(fromCdk, "CloudWatch::Alarm").map((alarm) => ({
+        namespace: alarm.Namespace,
+        metric_name: alarm.MetricName,
+        dimensions: { FunctionName: "billing" },
+        statistic: alarm.Statistic,
+        period: alarm.Period,
+        evaluation_periods: alarm.EvaluationPeriods,
+        threshold: alarm.Threshold,
+        comparison_operator: alarm.ComparisonOperator,
+        treat_missing_data: alarm.TreatMissingData,
+        alarm_actions: [PAGER],
+      })),
+    );
+  });
+
   const schedule = (fields) => ({ schedules: { a: { expression: "rate(1 day)", ...fields } } });
+
+  test.each([
+    ["neither", {}],
+    ["both", { ...schedule({}), wake_scheduler: true }],
+  ])("refuses %s of schedules and wake_scheduler", async (_, variables) => {
+    const { errors } = await tofu.plan({ wrong: { ...base, notify_topic_arns: [PAGER], ...variables } });
+    expect(errors.join()).toContain("at least one entry");
+  });
 
   test.each([
     [{ name: "billing job" }, "name must"],
     [{ retry_attempts: 3 }, "retry_attempts must"],
     [{ notify_emails: ["oncall"] }, "notify_emails must"],
-    [{ schedules: {} }, "at least one"],
+    [{ schedules: { "two words": { expression: "rate(1 day)" } } }, "must be named"],
     [schedule({ expression: "0 4 * * *" }), "expression must"],
     [schedule({ expression: "cron(0 4 * * MON *)" }), "expression must"],
     [schedule({ expression: "rate(30 seconds)" }), "expression must"],

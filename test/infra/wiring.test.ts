@@ -4,12 +4,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { ScanCommand } from "@aws-sdk/client-dynamodb";
+import { dynamoDbStore } from "tickguard/dynamodb";
+import { createScheduler } from "tickguard/scheduler";
 import { afterAll, expect, test } from "vitest";
 import { startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
 import { quietEnv } from "../../harness/quiet-env.ts";
 import { DUMMY_CREDENTIALS, startDynamoDb } from "../../harness/servers/dynamodb.ts";
 import cdkJson from "../../infra/cdk/cdk.json" with { type: "json" };
 import { STATE_ATTRIBUTE } from "../../src/stores/dynamodb/layout.ts";
+import { withClockError } from "../support/deployment.ts";
 import { arnOf, one, statementsOf } from "./template.ts";
 
 const out = await mkdtemp(join(tmpdir(), "tickguard-cdk-"));
@@ -26,8 +29,8 @@ const node = (args: string[], cwd: string, env: object) =>
   promisify(execFile)(process.execPath, args, { cwd, env: { ...quietEnv, HOME: out, PATH: process.env.PATH, ...env } });
 
 /** Runs the example app as the CDK's command line does. */
-async function synthesize() {
-  await node(["app.ts"], join(import.meta.dirname, "../../infra/cdk"), {
+async function synthesize(app = "app.ts", stack = "Billing") {
+  await node([app], join(import.meta.dirname, "../../infra/cdk"), {
     CDK_OUTDIR: out,
     CDK_CONTEXT_JSON: JSON.stringify({
       ...cdkJson.context,
@@ -38,7 +41,7 @@ async function synthesize() {
     npm_config_offline: "true",
     npm_config_update_notifier: "false",
   });
-  return JSON.parse(await readFile(join(out, "Billing.template.json"), "utf8"));
+  return JSON.parse(await readFile(join(out, `${stack}.template.json`), "utf8"));
 }
 
 /** A cold start of the function's asset, with its environment. A table is named by its logical id. */
@@ -69,6 +72,7 @@ test("the example's bundle, sent its payload twice, runs once on the template's 
   timeout: 180_000,
 }, async () => {
   const template = await synthesize();
+  proxy.requests.length = 0;
   const table = one(template, "DynamoDB::Table");
   const { id: TableName, KeySchema, AttributeDefinitions, BillingMode, TimeToLiveSpecification } = table;
   await dynamoDb.createTable({ TableName, KeySchema, AttributeDefinitions, BillingMode });
@@ -108,4 +112,43 @@ test("the example's bundle, sent its payload twice, runs once on the template's 
     timeZone: ScheduleExpressionTimezone,
   });
   expect(one(template, "SNS::Subscription").Endpoint).toBe("oncall@example.com");
+});
+
+test("the scheduler example's bundle, woken twice after days of silence, bills each night once, within its policy", {
+  timeout: 180_000,
+}, async () => {
+  const template = await synthesize("scheduler-app.ts", "Jobs");
+  const { id, KeySchema, AttributeDefinitions, BillingMode } = one(template, "DynamoDB::Table");
+  // The other example's table has the same logical id.
+  const TableName = `Jobs-${id}`;
+  const { Variables } = one(template, "Lambda::Function").Environment;
+  expect(Variables.TICKGUARD_TABLE).toEqual({ Ref: id });
+  Variables.TICKGUARD_TABLE = TableName;
+  await dynamoDb.createTable({ TableName, KeySchema, AttributeDefinitions, BillingMode });
+
+  // The last wake-up was at noon, three days ago. It found nothing due.
+  const sinceMs = (Date.now() % 86_400_000) + 2.5 * 86_400_000;
+  await createScheduler({
+    store: withClockError(dynamoDbStore(dynamoDb.client(), { table: TableName }), () => -sinceMs),
+    jobs: { invoices: { schedule: { cron: "0 2 * * *", timeZone: "Europe/Berlin" }, missedTicks: "every", run() {} } },
+  }).runDue();
+
+  proxy.requests.length = 0;
+  const { Input } = one(template, "Scheduler::Schedule").Target;
+  const payload = Input.replace("<aws.scheduler.scheduled-time>", new Date().toISOString());
+  const lines = [...(await invoke(template, payload)), ...(await invoke(template, payload))];
+  const ticks = lines.flatMap(({ runs = [] }) =>
+    runs.filter(({ name }) => name === "invoices").map(({ tick }) => tick),
+  );
+  // Today's is due from midnight or one o'clock.
+  expect([2, 3]).toContain(ticks.length);
+  expect(ticks).toEqual([...new Set(ticks)].sort());
+  const keys = lines.flatMap(({ idempotencyKey }) => idempotencyKey ?? []);
+  expect([keys.length, new Set(keys).size]).toEqual([2 * ticks.length, 2 * ticks.length]);
+
+  const policy = statementsOf(template, one(template, "Lambda::Function").Role).filter(({ Action }) =>
+    /dynamodb/.test(Action),
+  );
+  const calls = proxy.requests.map(({ headers }) => `dynamodb:${headers["x-amz-target"].split(".")[1]}`);
+  expect(new Set(calls)).toEqual(new Set(policy.flatMap(({ Action }) => Action)));
 });

@@ -44,7 +44,7 @@ export const hour = (hours: number) => new Date(NOON + hours * HOUR);
 export const hourOf = (date: Date | undefined) => date && (date.getTime() - NOON) / HOUR;
 
 /** Adds to the time that a store tells, as when its clock is stepped. */
-function withClockError(store: Store, aheadMs: () => number): Store {
+export function withClockError(store: Store, aheadMs: () => number): Store {
   const shift = <T extends Awaited<ReturnType<Store["read" | "list"]>>>(reply: T): T => ({
     ...reply,
     time: { earliest: reply.time.earliest + aheadMs(), latest: reply.time.latest + aheadMs() },

@@ -1,0 +1,74 @@
+import { Duration } from "aws-cdk-lib";
+import { Alarm, ComparisonOperator, TreatMissingData } from "aws-cdk-lib/aws-cloudwatch";
+import type { IFunction } from "aws-cdk-lib/aws-lambda";
+import { ContextAttribute, Schedule, ScheduleExpression, ScheduleTargetInput } from "aws-cdk-lib/aws-scheduler";
+import { LambdaInvoke } from "aws-cdk-lib/aws-scheduler-targets";
+import { Construct } from "constructs";
+import { parseOptions } from "../options/parse-options.ts";
+import { afterItsRole } from "./after-its-role.ts";
+import { alarmOnAny, notifyOf } from "./alarms.ts";
+import { asyncSettingsOf } from "./failures.ts";
+import { type GuardedScheduleProps, PROPS } from "./props.ts";
+import { connectTable } from "./table-access.ts";
+
+export type SchedulerWakeUpProps = Pick<GuardedScheduleProps, "function" | "table" | "notify">;
+
+const WAKE_UP_PROPS = { function: PROPS.function, table: PROPS.table, notify: PROPS.notify };
+
+/**
+ * Wakes a function whose handler is a `schedulerHandler`, every minute. It gives the function `TICKGUARD_TABLE` and
+ * access to that table, and raises an alarm when a wake-up fails or none comes.
+ *
+ * @example
+ * import { Duration, Stack } from "aws-cdk-lib";
+ * import { NodejsFunction } from "aws-cdk-lib/aws-lambda-nodejs";
+ * import { LeaseTable, SchedulerWakeUp } from "tickguard/cdk";
+ *
+ * const stack = new Stack();
+ * new SchedulerWakeUp(stack, "WakeUp", {
+ *   function: new NodejsFunction(stack, "Jobs", { entry: "jobs.ts", timeout: Duration.minutes(5) }),
+ *   table: new LeaseTable(stack, "Leases"),
+ *   notify: "oncall@example.com",
+ * });
+ */
+export class SchedulerWakeUp extends Construct {
+  readonly schedule: Schedule;
+  /** A tick was given up, the store failed, or the function died. */
+  readonly failedAlarm: Alarm;
+  /** No wake-up has come for ten minutes. */
+  readonly silentAlarm: Alarm;
+
+  constructor(scope: Construct, id: string, props: SchedulerWakeUpProps) {
+    const { function: invoked, table, notify } = parseOptions(WAKE_UP_PROPS, props, ["function", "table"]);
+    super(scope, id);
+    const { target, handler } = invoked;
+    const { path } = target.node;
+
+    connectTable(handler, table);
+    // The ticks are in the table, and the next wake-up does all that this one would. So none is retried or kept.
+    const maxEventAge = Duration.minutes(1);
+    if (!asyncSettingsOf(target)) target.configureAsyncInvoke({ retryAttempts: 0, maxEventAge });
+    const input = ScheduleTargetInput.fromObject({ scheduledTime: ContextAttribute.scheduledTime });
+    this.schedule = new Schedule(this, "Schedule", {
+      // A rate would not fire at the start of the minute.
+      schedule: ScheduleExpression.expression("cron(* * * * ? *)"),
+      target: afterItsRole(new LambdaInvoke(target as IFunction, { input, maxEventAge })),
+    });
+
+    this.failedAlarm = alarmOnAny(
+      this,
+      "Failed",
+      target.metricErrors(),
+      `A wake-up of ${path} failed: a tick was given up, the store failed or the function died. See its log.`,
+    );
+    this.silentAlarm = new Alarm(this, "Silent", {
+      metric: target.metricInvocations(),
+      alarmDescription: `Nothing has woken ${path} for ten minutes, so none of its jobs run.`,
+      comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
+      threshold: 1,
+      evaluationPeriods: 2,
+      treatMissingData: TreatMissingData.BREACHING,
+    });
+    notifyOf(this, [this.failedAlarm, this.silentAlarm], notify);
+  }
+}
