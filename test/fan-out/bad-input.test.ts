@@ -2,6 +2,7 @@ import { ConfigError } from "tickguard";
 import { fanOut } from "tickguard/fan-out";
 import { describe, expect, test } from "vitest";
 import { NOON } from "../../harness/fake-time.ts";
+import { scheduled } from "../support/scheduled.ts";
 import { world } from "../support/world.ts";
 import { pagesOf } from "./billing.ts";
 
@@ -76,6 +77,23 @@ describe.each([undefined, 10])("with a perLeg of %s", (perLeg) => {
     expect(error.message).toMatch(message);
     expect(worked).toEqual(numbers(worked.length));
   });
+});
+
+test("an id that was repeated stops the retries too, until next is mended", async () => {
+  const worked = [];
+  let next = (after, count) => (after === 19 ? [20, 12] : pagesOf(numbers(30))(after, count));
+  const run = (given) => fanOut(given, { next, work: (id) => void worked.push(id) });
+  const { wakeUntil, status } = scheduled({ schedule: "0 12 * * *", run });
+  await wakeUntil("12:05");
+  expect(worked).toEqual(numbers(20));
+  expect(await status()).toMatchObject({
+    health: "failing",
+    lastError: { message: expect.stringContaining("gave 12") },
+  });
+
+  next = pagesOf(numbers(30));
+  await wakeUntil("12:10");
+  expect(worked).toEqual(numbers(30));
 });
 
 test("a circle that is too long to remember, and misses the first id, is found all the same", async () => {

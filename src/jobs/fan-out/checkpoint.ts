@@ -22,7 +22,7 @@ export interface FanOutCheckpoint {
   after?: Id | undefined;
   /** How many ids `next` has given. */
   scanned: number;
-  /** Ids from further back. If `next` gives one again, it is going in a circle. */
+  /** Ids from further back. If `next` gives one again, it is repeating itself. */
   landmarks: Id[];
   /** Every id has been tried. */
   isScanned: boolean;

@@ -60,10 +60,15 @@ async function runLeg(run: Run, settings: Settings, site: RunSite): Promise<Fann
   const { signal } = run;
   const read = pageReader(site, run.name);
   const write = pageWriter(site, run.name);
-  const scan = scanner(settings.next);
   let checkpoint = resume(run);
   let handled = 0;
   let firstFailure: Item | undefined;
+
+  async function save(reached: FanOutCheckpoint): Promise<void> {
+    checkpoint = reached;
+    await run.save(reached);
+  }
+  const scan = scanner(settings.next, save);
 
   async function nextBatch(): Promise<Batch> {
     const count = Math.min(settings.batchSize, settings.perLeg - handled);
@@ -76,15 +81,12 @@ async function runLeg(run: Run, settings: Settings, site: RunSite): Promise<Fann
     // From here on the tick has a checkpoint, so no later tick replaces it and its keys are fixed.
     if (handled === 0 && run.checkpoint === undefined) await run.save(checkpoint);
     const { items, endedOrAborted, ended } = startBatch(ids, settings, rest.key ?? run.idempotencyKey, signal);
-    const save = async (): Promise<void> => {
-      checkpoint = await account(rest, items, write);
-      await run.save(checkpoint);
-    };
+    const saveBatch = async (): Promise<void> => save(await account(rest, items, write));
     await endedOrAborted;
     // Work that ignores its signal may go on until the process is killed. Should this save fail, the next one tells.
-    if (items.some(({ state }) => state === "started")) await save().catch(() => {});
+    if (items.some(({ state }) => state === "started")) await saveBatch().catch(() => {});
     await ended;
-    await save();
+    await saveBatch();
     handled += ids.length;
     firstFailure ??= items.find(({ state }) => state === "failed");
   }

@@ -44,8 +44,20 @@ function moveLandmarks({ landmarks, scanned }: FanOutCheckpoint, ids: Id[]): Id[
   return hasDoubled ? [...landmarks.slice(0, 1), ...ids.slice(-1)] : landmarks;
 }
 
+function firstRepeatWithin(ids: Id[]): Id | undefined {
+  const seen = new Set<string>();
+  for (const id of ids) {
+    if (seen.has(String(id))) return id;
+    seen.add(String(id));
+  }
+  return undefined;
+}
+
 /** For one leg. An empty batch ends the walk. */
-export function scanner(next: Settings["next"]): (from: FanOutCheckpoint, count: number) => Promise<Batch> {
+export function scanner(
+  next: Settings["next"],
+  save: (checkpoint: FanOutCheckpoint) => Promise<void>,
+): (from: FanOutCheckpoint, count: number) => Promise<Batch> {
   const recent = new Set<string>();
   return async (from, count) => {
     const { after, landmarks, scanned } = from;
@@ -53,10 +65,16 @@ export function scanner(next: Settings["next"]): (from: FanOutCheckpoint, count:
     if (ids.length === 0) return { ids, rest: { ...from, isScanned: true, landmarks: [] } };
 
     if (after !== undefined && ids.map(String).includes(String(after))) throw repeated(after, after);
-    for (const id of ids) {
-      if (recent.has(String(id)) || landmarks.includes(id)) throw repeated(id, after);
-      recent.add(String(id));
+    const evident = firstRepeatWithin(ids) ?? ids.find((id) => landmarks.includes(id));
+    if (evident !== undefined) throw repeated(evident, after);
+    const remembered = ids.find((id) => recent.has(String(id)));
+    if (remembered !== undefined) {
+      // The retry starts with no memory, and would work on this id again.
+      await save({ ...from, landmarks: [...landmarks.slice(0, 2), remembered] });
+      throw repeated(remembered, after);
     }
+
+    for (const id of ids) recent.add(String(id));
     for (const oldest of recent) {
       if (recent.size <= REMEMBERED_IDS) break;
       recent.delete(oldest);
