@@ -46,6 +46,7 @@ export function backfilledText(status: JobStatus, { requested, left }: Tally): s
     left.succeeded && `${countText(left.succeeded)} that succeeded`,
     left.resolved && `${countText(left.resolved)} resolved by hand`,
     left.forgotten && `${countText(left.forgotten)} too old to tell whether the work was done`,
+    left["checkpoint-dropped"] && `${countText(left["checkpoint-dropped"])} whose checkpoint is no longer kept`,
   ].filter(Boolean);
   const rest = leftOut.length > 0 ? ` Left out, since force was not given: ${leftOut.join(", ")}.` : "";
   return `${countText(requested)} will run, oldest first, starting ${whenText(status)}.${rest}`;

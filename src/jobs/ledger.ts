@@ -95,6 +95,8 @@ export interface SchedulerState extends StoredOptions {
   knownSince?: number | undefined;
   /** What ticks that did not succeed had saved, for an operator's rerun. Oldest first. */
   keptCheckpoints: { tick: number; value: unknown }[];
+  /** The latest tick whose checkpoint there was no room to keep. */
+  droppedCheckpoint?: number | undefined;
   /** An operator's latest requests for runs, so that one whose reply was lost is not made twice. */
   requests: [id: string, at: number][];
 }

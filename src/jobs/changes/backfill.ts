@@ -4,7 +4,7 @@ import { toIso } from "../../options/tick.ts";
 import { countText, countTicks, MAX_COUNTED } from "../../schedules/count.ts";
 import { type Ledger, liveLease, withRange } from "../ledger.ts";
 import { covers, only, type Span, uncovered } from "../ranges.ts";
-import { type Standing, standingOf } from "../scheduler/known.ts";
+import { type RerunStanding, rerunStandingOf } from "../scheduler/known.ts";
 import { type Change, type ChangeRule, refuse, write } from "./change.ts";
 import { objectToFuture, objectToStray } from "./objections.ts";
 import { type Request, refresh, requesting } from "./request.ts";
@@ -13,19 +13,19 @@ import { type Request, refresh, requesting } from "./request.ts";
 export interface Tally {
   requested: number;
   /** Those that were left out, by why. */
-  left: Partial<Record<Standing, number>>;
+  left: Partial<Record<RerunStanding, number>>;
 }
 
 const MAX_TICKS = MAX_COUNTED;
 
-const NEEDS_FORCE: Standing[] = ["succeeded", "resolved", "forgotten"];
+const NEEDS_FORCE: RerunStanding[] = ["succeeded", "resolved", "forgotten", "checkpoint-dropped"];
 
 /** Walks the range, and gives the stretches of it that are to run and have not started. */
 function survey(ledger: Ledger, { from, to }: Span, { next }: Timetable, force: boolean): Tally & { spans: Span[] } {
   const tally: Tally & { spans: Span[] } = { requested: 0, left: {}, spans: [] };
   let stretch: Span | undefined;
   for (let tick = next(from - 1); tick !== undefined && tick <= to; tick = next(tick)) {
-    const standing = standingOf(ledger, tick);
+    const standing = rerunStandingOf(ledger, tick);
     const isLeft = !force && NEEDS_FORCE.includes(standing);
     if (isLeft) tally.left[standing] = (tally.left[standing] ?? 0) + 1;
     else tally.requested++;
@@ -42,6 +42,12 @@ function survey(ledger: Ledger, { from, to }: Span, { next }: Timetable, force: 
 
 function objectToNone({ left }: Tally, { from, to }: Span): Change {
   const them = `from ${toIso(from)} to ${toIso(to)}`;
+  if (left["checkpoint-dropped"]) {
+    return refuse(
+      "forgotten",
+      `its row no longer has what the failed ticks ${them} saved. Resolve them, or use force to run them from the beginning`,
+    );
+  }
   if (left.forgotten) {
     return refuse(
       "forgotten",

@@ -4,7 +4,7 @@ import type { Timetable } from "../../options/schedule.ts";
 import { toIso } from "../../options/tick.ts";
 import { findOpen, type Ledger, liveLease, withOpen } from "../ledger.ts";
 import { cut, only } from "../ranges.ts";
-import { standingOf } from "../scheduler/known.ts";
+import { rerunStandingOf } from "../scheduler/known.ts";
 import { requestedTick } from "../waiting.ts";
 import { type Change, type ChangeRule, refuse, write } from "./change.ts";
 import { objectToFuture, objectToStray } from "./objections.ts";
@@ -21,7 +21,7 @@ function extraTick({ open, runs }: Ledger, timetable: Timetable, time: StoreTime
 
 function objectWithoutForce(ledger: Ledger, tick: number): Change | undefined {
   const it = `tick ${toIso(tick)}`;
-  switch (standingOf(ledger, tick)) {
+  switch (rerunStandingOf(ledger, tick)) {
     case "succeeded":
       return refuse("succeeded", `${it} has succeeded. Use force to run it again`);
     case "resolved":
@@ -30,6 +30,11 @@ function objectWithoutForce(ledger: Ledger, tick: number): Change | undefined {
       return refuse(
         "forgotten",
         `its row no longer tells whether ${it} succeeded. Check, and use force if the work is missing`,
+      );
+    case "checkpoint-dropped":
+      return refuse(
+        "forgotten",
+        `its row no longer has what ${it} saved. Resolve it, or use force to run it from the beginning`,
       );
     default:
       return undefined;

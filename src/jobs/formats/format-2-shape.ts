@@ -32,6 +32,7 @@ export interface Format2 extends Versioned, Notes {
   /** A success is among them only above the watermark. */
   settled: StoredRange[];
   keptCheckpoints?: SchedulerState["keptCheckpoints"] | undefined;
+  droppedCheckpoint?: number | undefined;
   requests?: SchedulerState["requests"] | undefined;
   runs: StoredRun[];
 }
@@ -65,6 +66,7 @@ export const isFormat2 = fields({
   open: optional(listOf(isOpenTick)),
   settled: areRanges,
   keptCheckpoints: optional(listOf(fields({ tick: isTime }))),
+  droppedCheckpoint: optional(isTime),
   requests: optional(listOf(tupleOf(isText, isTime))),
   runs: areRunsApart,
 });

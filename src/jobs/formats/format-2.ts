@@ -27,6 +27,7 @@ export function decodeFormat2(stored: Format2): Ledger {
     graceMs,
     knownSince,
     keptCheckpoints = [],
+    droppedCheckpoint,
     requests = [],
     ...ofTicks
   } = ofScheduler;
@@ -38,7 +39,7 @@ export function decodeFormat2(stored: Format2): Ledger {
   return {
     ...{ fence, lease, holdUntil, idleUntil, pausedAt, resumedAt },
     ...{ schedules, scheduledSince, earlierSchedules },
-    scheduler: { missedTicks, jitterMs, graceMs, knownSince, keptCheckpoints, requests },
+    scheduler: { missedTicks, jitterMs, graceMs, knownSince, keptCheckpoints, droppedCheckpoint, requests },
     watermark: { tick: watermark },
     lastSucceeded: succeeded ?? lastSucceededIn(pastRuns, watermark),
     open: isImplied ? [...open, running] : open,
@@ -58,7 +59,7 @@ const encodeOpen = ({ isBetweenLegs, forgiven, ...open }: OpenTick): OpenTick =>
 export function encodeFormat2(ledger: Ledger, scheduler: SchedulerState): Format2 {
   const { fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, schedules, scheduledSince } = ledger;
   const { missedTicks, jitterMs, graceMs } = scheduler;
-  const { settled, knownSince, keptCheckpoints, requests } = forget(ledger, scheduler);
+  const { settled, knownSince, keptCheckpoints, droppedCheckpoint, requests } = forget(ledger, scheduler);
   const watermark = ledger.watermark?.tick ?? 0;
   const implied = JSON.stringify(firstRunOf(lease));
   const stored: Format2 = {
@@ -75,6 +76,7 @@ export function encodeFormat2(ledger: Ledger, scheduler: SchedulerState): Format
     open: unlessEmpty(ledger.open.map(encodeOpen).filter((open) => JSON.stringify(open) !== implied)),
     settled: encodeRanges(settled),
     keptCheckpoints: unlessEmpty(keptCheckpoints),
+    droppedCheckpoint,
     requests: unlessEmpty(requests),
     runs: encodeRunsApart(ledger.runs),
   };

@@ -28,3 +28,14 @@ export function standingOf(ledger: Ledger, tick: number): Standing {
   if (tick > to) return "owed";
   return tick >= from ? "succeeded" : "forgotten";
 }
+
+/** `checkpoint-dropped`: it did not succeed, and a rerun may repeat the part of its work that it did. */
+export type RerunStanding = Standing | "checkpoint-dropped";
+
+export function rerunStandingOf(ledger: Ledger, tick: number): RerunStanding {
+  const standing = standingOf(ledger, tick);
+  if (standing !== "lost" && standing !== "failed") return standing;
+  const { keptCheckpoints = [], droppedCheckpoint = -Infinity } = ledger.scheduler ?? {};
+  const isKept = keptCheckpoints.some((kept) => kept.tick === tick);
+  return tick <= droppedCheckpoint && !isKept ? "checkpoint-dropped" : standing;
+}
