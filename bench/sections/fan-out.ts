@@ -5,6 +5,8 @@ import { heapBytes } from "../measure.ts";
 import { against, type Cell, table } from "../report.ts";
 
 const MAX_CALLS = 500;
+const FEW_IDS = 10_000;
+const MANY_IDS = 100_000;
 // Less than any string or array slot, so nothing can be kept for each id.
 const FLAT_BYTES_AN_ID = 4;
 
@@ -15,7 +17,7 @@ const idAt = (index: number): string => String(index).padStart(36, "0");
 interface Walk {
   ids: number;
   fails(index: number): boolean;
-  /** Every pass runs, and the second has no failures. Otherwise the heap is read at the end of the first. */
+  /** Every pass runs, and the second has no failures. Otherwise only the first does. */
   isRetried: boolean;
 }
 
@@ -36,16 +38,17 @@ function metered(keepsPages: boolean) {
   return { store, meter };
 }
 
-async function walk({ ids, fails, isRetried }: Walk): Promise<{ calls: number; grownBytes: number }> {
+async function walk({ ids, fails, isRetried }: Walk): Promise<{ calls: number; grownBytes: number[] }> {
   const { store, meter } = metered(isRetried);
   const before = await heapBytes();
-  let grownBytes = NaN;
+  const grownBytes: number[] = [];
   let done = 0;
   let firstTick: number | undefined;
 
   async function next(after: string | undefined, count: number): Promise<string[]> {
     const from = after === undefined ? 0 : Number(after) + 1;
-    if (from === ids) grownBytes = (await heapBytes()) - before;
+    // Both are read in one walk, since what the engine keeps between two walks varies by more than the target allows.
+    if (from === FEW_IDS || from === MANY_IDS) grownBytes.push((await heapBytes()) - before);
     return Array.from({ length: Math.min(count, ids - from) }, (_, offset) => idAt(from + offset));
   }
   const scheduler = createScheduler({
@@ -79,16 +82,15 @@ const FAILING: [label: string, fails: Walk["fails"]][] = [
 ];
 
 export async function fanOutCost(): Promise<string> {
-  const [few, many] = [10_000, 100_000];
   // Lets the heap settle.
-  await walk({ ids: few, fails: () => true, isRetried: true });
+  await walk({ ids: FEW_IDS, fails: () => true, isRetried: true });
   const rows: Cell[][] = [];
   for (const [label, fails] of FAILING) {
     const { calls } = await walk({ ids: 2000, fails, isRetried: true });
-    const small = await walk({ ids: few, fails, isRetried: false });
-    const large = await walk({ ids: many, fails, isRetried: false });
-    const isFlat = (large.grownBytes - small.grownBytes) / (many - few) < FLAT_BYTES_AN_ID;
-    const heap = [small, large].map(({ grownBytes }) => Math.round(grownBytes / 1024));
+    const { grownBytes } = await walk({ ids: MANY_IDS, fails, isRetried: false });
+    const [atFew = NaN, atMany = NaN] = grownBytes;
+    const isFlat = (atMany - atFew) / (MANY_IDS - FEW_IDS) < FLAT_BYTES_AN_ID;
+    const heap = grownBytes.map((bytes) => Math.round(bytes / 1024));
     rows.push([label, calls, against(`${MAX_CALLS}`, calls <= MAX_CALLS), ...heap, against("flat", isFlat)]);
   }
   return table(
