@@ -11,6 +11,7 @@ export type { CommitCase, ConformanceCase, JobWrites };
 /**
  * What every store must do, for any test runner and any runtime. Each case keeps to random keys of
  * its own, so cases may share a database and run side by side. They leave their rows behind.
+ * They wait on real time, so allow each 60 s. Later releases may add cases and reword their names.
  */
 export const storeConformance: readonly ConformanceCase[] = [...rowCases, ...timeCases, ...listCases, ...guardedCases];
 

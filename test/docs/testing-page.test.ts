@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { globSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { test, vi } from "vitest";
@@ -9,6 +10,7 @@ import { root } from "./pages.ts";
 vi.setConfig({ testTimeout: 180_000 });
 
 const { folder, files } = writePageFiles("docs/testing.md");
+const examples = join(root, "test/testing/examples");
 
 const node = (cwd: string, ...args: string[]) =>
   promisify(execFile)(process.execPath, args, { cwd, env: { ...process.env, NO_COLOR: "1" } }).then(
@@ -16,14 +18,18 @@ const node = (cwd: string, ...args: string[]) =>
     (error) => Promise.reject(new Error(`${error.message}${error.stdout}`)),
   );
 
-test.concurrent("the page's node:test files pass", async ({ expect }) => {
-  const tests = files.filter((file) => file.endsWith(".test.js"));
+test.concurrent("the page's own test passes", async ({ expect }) => {
+  expect(await node(folder, "--test", "--test-reporter=tap", ...files)).toMatch(/^# pass 2\n# fail 0$/m);
+});
+
+test.concurrent("the node:test files that it links to pass", async ({ expect }) => {
+  const tests = globSync("*/*.test.js", { cwd: examples });
   expect(tests).toHaveLength(3);
-  const report = await node(folder, "--test", "--test-reporter=tap", "--test-concurrency=3", ...tests);
+  const report = await node(examples, "--test", "--test-reporter=tap", "--test-concurrency=3", ...tests);
   expect(report).toMatch(/^# pass \d\d+\n# fail 0$/m);
 });
 
-test.concurrent("the page's Vitest file passes inside workerd", async ({ expect }) => {
-  const report = await node(join(folder, "worker"), join(root, "node_modules/vitest/vitest.mjs"), "run");
+test.concurrent("the Vitest file that it links to passes inside workerd", async ({ expect }) => {
+  const report = await node(join(examples, "worker"), join(root, "node_modules/vitest/vitest.mjs"), "run");
   expect(report).toMatch(/Tests +2 passed \(2\)/);
 });
