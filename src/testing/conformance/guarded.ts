@@ -45,8 +45,11 @@ export const guardedCases = [
     const takeovers: object[] = [];
     const outcome = await guardOn(store, namespace).run({ ...job, lockAtMostFor: "2s" }, (stalled) =>
       eventually(async () => {
-        const note = ({ attempt, fence }: Run): number =>
+        const note = async ({ attempt, fence }: Run): Promise<void> => {
+          // If this process has stalled, the timer that aborts the holder is overdue and has not had its turn.
+          await sleep(0);
           takeovers.push({ attempt, fenceRose: fence > stalled.fence, holderAborted: stalled.signal.aborted });
+        };
         await sleep(250);
         await Promise.all(others.map((other) => other.run(job, note)));
         check(takeovers.length > 0, "another guard to take over");
