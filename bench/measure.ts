@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { startTcpProxy, type TcpProxy } from "../harness/proxies/tcp-proxy.ts";
 
 export const FIRST_TICK = Date.parse("2025-01-01T00:00:00Z");
 
@@ -52,6 +53,16 @@ export async function interleave(
     }
   }
   return all.map(({ samples }) => samples);
+}
+
+const neverSet = new Int32Array(new SharedArrayBuffer(4));
+
+/** For one request at a time. It blocks, since a timer fires on whole milliseconds and would blur what is measured. */
+export function startDelayingProxy(port: number, distance: { addedMs: number }): Promise<TcpProxy> {
+  return startTcpProxy(port, () => {
+    Atomics.wait(neverSet, 0, 0, distance.addedMs);
+    return undefined;
+  });
 }
 
 /** A figure for a call that did something else would be worthless. */

@@ -1,7 +1,6 @@
-import { drizzle } from "drizzle-orm/d1";
 import { deliverThrough } from "../harness/processes/subject.ts";
 import type { Store } from "../src/index.ts";
-import { createTableSql, drizzleStore } from "../src/stores/drizzle/sqlite.ts";
+import { createTableSql, d1Store } from "../src/stores/d1.ts";
 import { durableObjectStore, type LeaseNamespace, LeaseObject } from "../src/stores/durable-object/index.ts";
 
 export interface Usage {
@@ -56,20 +55,17 @@ async function meteredD1({ DB }: Env): Promise<Store> {
     return result;
   }
   const prepare = (query: string) => ({ bind: (...values: unknown[]) => ({ all: () => all(query, values) }) });
-  return drizzleStore(drizzle({ prepare } as D1Database));
+  return d1Store({ prepare, batch: DB.batch } as D1Database);
 }
+
+let kept: Store | undefined;
 
 export default {
   async fetch(request: Request, env: Env): Promise<Response> {
-    const { store, tick, isDuringRun } = await request.json<{ store: string; tick: number; isDuringRun: boolean }>();
-    const metered = store === "D1" ? await meteredD1(env) : meteredObjects(env);
-    const deliver = deliverThrough(metered, { name: "job", leaseMs: 600_000 });
-    let measured: Usage | undefined;
-    const measure = async (): Promise<void> => {
-      Object.assign(usage, { requests: 0, reads: 0, writes: 0 });
-      measured = { report: await deliver(tick, async () => {}), ...usage };
-    };
-    await (isDuringRun ? deliver(tick, measure) : measure());
-    return Response.json(measured);
+    const { store, tick, isCold } = await request.json<{ store: string; tick: number; isCold: boolean }>();
+    if (!kept || isCold) kept = store === "D1" ? await meteredD1(env) : meteredObjects(env);
+    Object.assign(usage, { requests: 0, reads: 0, writes: 0 });
+    const report = await deliverThrough(kept, { name: "job", leaseMs: 600_000 })(tick, async () => {});
+    return Response.json({ report, ...usage } satisfies Usage);
   },
 };

@@ -4,6 +4,7 @@
 import type { CreateTableCommandInput } from "@aws-sdk/client-dynamodb";
 import type { LockFactory } from "@verrou/core";
 import type { Context } from "aws-lambda";
+import type { Pool } from "pg";
 import type { Address } from "../harness/processes/backend.ts";
 import {
   dynamoDb,
@@ -13,6 +14,7 @@ import {
   upstash,
   upstashClientAt,
 } from "../harness/processes/backends.ts";
+import { postgres } from "../harness/processes/sql-backends.ts";
 import type { Contender, JobSettings, Report, Subject } from "../harness/processes/subject.ts";
 
 async function createTableAt(address: Address, TableName: string, AttributeName: string): Promise<void> {
@@ -155,6 +157,35 @@ export const lockPlusPowertools: Subject = {
         return report;
       },
       close: () => Promise.all([lock.close(), once.close()]),
+    };
+  },
+};
+
+export async function postgresPoolAt({ port, detail = "" }: Address): Promise<Pool> {
+  const { Pool } = await import("pg");
+  return new Pool({ connectionString: Object.assign(new URL(detail), { port: String(port) }).href, max: 2 });
+}
+
+/** It has no lease: the lock lasts as long as the session. So the trial of faults, which judges leases, leaves it out. */
+export const advisoryLock: Subject = {
+  library: "advisory lock",
+  backend: postgres,
+  async connect(address, { name }) {
+    const pool = await postgresPoolAt(address);
+    return {
+      async deliver(_tick, job) {
+        const session = await pool.connect();
+        const call = async (lockFunction: string): Promise<boolean> =>
+          (await session.query(`select ${lockFunction}(hashtextextended($1, 0)) as ok`, [name])).rows[0].ok;
+        try {
+          if (!(await call("pg_try_advisory_lock"))) return "skipped";
+          await job();
+          return (await call("pg_advisory_unlock")) ? "confirmed" : "unconfirmed";
+        } finally {
+          session.release();
+        }
+      },
+      close: () => pool.end(),
     };
   },
 };

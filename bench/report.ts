@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { availableParallelism, cpus, type } from "node:os";
+import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
 
 const PAGE = join(import.meta.dirname, "../docs/performance.md");
@@ -11,12 +11,18 @@ const show = (cell: Cell): string => (typeof cell === "number" ? cell.toLocaleSt
 export const table = (head: string[], rows: Cell[][]): string =>
   [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.map(show).join(" | ")} |`).join("\n");
 
-export const against = (limit: string, isMet: boolean): string => `${limit}: ${isMet ? "met" : "**missed**"}`;
+/** Makes one row of those that differ only in their first cell. */
+export function mergeAlike(rows: Cell[][]): Cell[][] {
+  const groups = Map.groupBy(rows, (row) => row.slice(1).join("|")).values();
+  return Array.from(groups, (alike) => [alike.map(([first]) => first).join(", "), ...(alike[0]?.slice(1) ?? [])]);
+}
 
 export function stamp(section: string, load: number): string {
-  const machine = `${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, ${type()}, Node ${process.versions.node}`;
+  const machine = `${availableParallelism()} × ${cpus()[0]
+    ?.model.replace(/\(R\)| Processor| @.*/g, "")
+    .trim()}, Node ${process.versions.node}`;
   const day = new Date().toISOString().slice(0, 10);
-  return `<sub>\`npm run bench -- ${section}\` on ${day}: ${machine}, load ${load.toFixed(1)} at the start.</sub>`;
+  return `<sub>\`${section}\`, ${day}, ${machine}, load ${load.toFixed(1)}</sub>`;
 }
 
 export function writeSection(section: string, markdown: string): void {

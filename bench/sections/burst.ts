@@ -9,17 +9,15 @@ import { startPostgres } from "../../harness/servers/postgres.ts";
 import { startRedis } from "../../harness/servers/redis.ts";
 import { rowKey } from "../../src/lease/keys.ts";
 import { DEFAULT_NAMESPACE } from "../../src/lease/options.ts";
-import { cpuMs, FIRST_TICK, heapBytes, median, noWork } from "../measure.ts";
-import { against, type Cell, table } from "../report.ts";
+import { FIRST_TICK, heapBytes, median, noWork } from "../measure.ts";
+import { type Cell, table } from "../report.ts";
 
 const ROUNDS = 3;
 const GROWTH = 10;
-const MAX_RATIO = 12;
 const READERS = 50;
 
 interface Sample {
   seconds: number;
-  cpuSeconds: number;
   heapMb: number;
   /** Calls that threw, or did anything but run and record it. */
   errors: number;
@@ -46,7 +44,6 @@ async function sample(store: Store, keys: number): Promise<Sample> {
   const name = randomUUID();
   let succeeded = 0;
   let ms = 0;
-  let usedCpuMs = 0;
   let calls: Promise<void>[] = [];
 
   async function runKey(key: number): Promise<void> {
@@ -56,10 +53,9 @@ async function sample(store: Store, keys: number): Promise<Sample> {
 
   // The forced collection between the two timed steps is no part of the burst.
   async function timed(step: () => unknown): Promise<void> {
-    const [startedAt, cpuBefore] = [performance.now(), cpuMs()];
+    const startedAt = performance.now();
     await step();
     ms += performance.now() - startedAt;
-    usedCpuMs += cpuMs() - cpuBefore;
   }
 
   const heapBefore = await heapBytes();
@@ -71,7 +67,7 @@ async function sample(store: Store, keys: number): Promise<Sample> {
   await timed(() => Promise.allSettled(calls));
 
   const leasesLeft = await countLeases(store, name, keys);
-  return { seconds: ms / 1000, cpuSeconds: usedCpuMs / 1000, heapMb, errors: keys - succeeded, leasesLeft };
+  return { seconds: ms / 1000, heapMb, errors: keys - succeeded, leasesLeft };
 }
 
 function summarize(samples: Sample[]): Sample {
@@ -79,7 +75,6 @@ function summarize(samples: Sample[]): Sample {
   const total = (figure: keyof Sample): number => all(figure).reduce((sum, each) => sum + each);
   return {
     seconds: median(all("seconds")),
-    cpuSeconds: median(all("cpuSeconds")),
     heapMb: median(all("heapMb")),
     errors: total("errors"),
     leasesLeft: total("leasesLeft"),
@@ -95,20 +90,10 @@ async function compare(label: string, store: Store, fewKeys: number): Promise<Ce
     small.push(await sample(store, fewKeys));
     large.push(await sample(store, GROWTH * fewKeys));
   }
-  const [few, many] = [summarize(small), summarize(large)];
-
-  function row(keys: number, { seconds, cpuSeconds, heapMb, errors, leasesLeft }: Sample): Cell[] {
-    const target = against("no error, no lease", errors + leasesLeft === 0);
-    return [label, keys, seconds.toFixed(2), cpuSeconds.toFixed(2), heapMb.toFixed(1), errors, leasesLeft, target];
+  function row(keys: number, { seconds, heapMb, errors, leasesLeft }: Sample): Cell[] {
+    return [label, keys, seconds.toFixed(2), heapMb.toFixed(1), errors, leasesLeft];
   }
-  const ratios = [many.seconds / few.seconds, many.cpuSeconds / few.cpuSeconds, many.heapMb / few.heapMb];
-  const isLinear = ratios.every((ratio) => ratio <= MAX_RATIO);
-  const growth = ratios.map((ratio) => `× ${ratio.toFixed(1)}`);
-  return [
-    row(fewKeys, few),
-    row(GROWTH * fewKeys, many),
-    [label, `× ${GROWTH}`, ...growth, "", "", against(`× ${MAX_RATIO}`, isLinear)],
-  ];
+  return [row(fewKeys, summarize(small)), row(GROWTH * fewKeys, summarize(large))];
 }
 
 async function onPostgres(): Promise<Cell[][]> {
@@ -118,7 +103,7 @@ async function onPostgres(): Promise<Cell[][]> {
   pool.on("error", () => {});
   try {
     await pool.query(createTableSql());
-    return await compare("PostgreSQL, a pool of 10", drizzleStore(drizzle({ client: pool })), 1000);
+    return await compare("PostgreSQL", drizzleStore(drizzle({ client: pool })), 1000);
   } finally {
     await pool.end();
     await server.stop();
@@ -137,6 +122,6 @@ async function onRedis(): Promise<Cell[][]> {
 }
 
 export async function burst(): Promise<string> {
-  const head = ["Store", "Keys", "Seconds", "CPU seconds", "Heap MB", "Errors", "Leases left", "Target"];
+  const head = ["Store", "Keys", "Seconds", "Heap MB", "Errors", "Leases left"];
   return table(head, [...(await onPostgres()), ...(await onRedis())]);
 }

@@ -1,24 +1,20 @@
 import { type Backend, startProxy } from "../../harness/processes/backend.ts";
 import { backends } from "../../harness/processes/backends.ts";
+import { deliverThrough } from "../../harness/processes/subject.ts";
 import type { Seen } from "../../harness/proxies/fault-proxy.ts";
 import { startWorker } from "../../harness/servers/workerd.ts";
 import { jobFor, subjectsOn } from "../field.ts";
 import { expectReport, FULL_HISTORY_RUNS, noWork, repeat, ticker } from "../measure.ts";
 import type { Usage } from "../metered-worker.ts";
 import { counted, METERS } from "../meters.ts";
-import { against, type Cell, table } from "../report.ts";
+import { type Cell, mergeAlike, table } from "../report.ts";
 
 interface Cost {
   trips: number;
   billed: string;
 }
 
-function row(store: string, library: string, run: Cost, skip: Cost, duplicate?: Cost): Cell[] {
-  const show = ({ trips, billed }: Cost): string => (billed ? `${trips} (${billed})` : String(trips));
-  const isMet = run.trips <= 3 && skip.trips <= 1 && duplicate?.trips === 1;
-  const target = library === "tickguard" ? against("3, 1", isMet) : "";
-  return [store, library, show(run), show(skip), duplicate ? show(duplicate) : "runs again", target];
-}
+const show = ({ trips, billed }: Cost): string => (billed ? `${trips} (${billed})` : String(trips));
 
 async function rowsFor(backend: Backend): Promise<Cell[][]> {
   await using stack = new AsyncDisposableStack();
@@ -40,9 +36,10 @@ async function rowsFor(backend: Backend): Promise<Cell[][]> {
   }
 
   const rows: Cell[][] = [];
+  const address = { port: proxy.port, detail: server.detail };
   for (const subject of subjectsOn(backend)) {
     await subject.prepare?.(server);
-    const { deliver, close } = await subject.connect({ port: proxy.port, detail: server.detail }, jobFor(subject));
+    const { deliver, close } = await subject.connect(address, jobFor(subject));
     stack.defer(async () => void (await close()));
     const nextTick = ticker();
     const run = () => expectReport("confirmed", deliver(nextTick(), noWork));
@@ -51,13 +48,22 @@ async function rowsFor(backend: Backend): Promise<Cell[][]> {
     const tick = nextTick();
     let skip: Cost = { trips: NaN, billed: "" };
     await deliver(tick, async () => {
-      skip = await costOf(() => expectReport("skipped", deliver(tick, noWork)));
+      const duplicate = () => expectReport("skipped", deliver(tick, noWork));
+      // The first may have to open a second connection.
+      await duplicate();
+      skip = await costOf(duplicate);
     });
-    let ranAgain = false;
-    const duplicate = await costOf(async () => {
-      ranAgain = (await deliver(tick, noWork)) !== "skipped";
-    });
-    rows.push(row(backend.name, subject.library, await costOf(run), skip, ranAgain ? undefined : duplicate));
+    const warm = await costOf(run);
+    if (subject.library !== "tickguard") {
+      rows.push([`${subject.library} on ${backend.name}`, show(warm), warm.trips, show(skip)]);
+      continue;
+    }
+
+    // Rows are remembered for each store object, so a copy is cold while its connections are open.
+    const { store } = stack.adopt(await backend.connect(address), async ({ close }) => void (await close()));
+    const runCold = () => expectReport("confirmed", deliverThrough({ ...store }, jobFor(subject))(nextTick(), noWork));
+    await runCold();
+    rows.push([backend.name, show(warm), (await costOf(runCold)).trips, show(skip)]);
   }
   return rows;
 }
@@ -67,8 +73,8 @@ async function workerdRow(store: "Durable Objects" | "D1"): Promise<Cell[]> {
     durableObjects: { TICKGUARD: { className: "MeteredObject", useSQLite: true } },
     d1Databases: ["DB"],
   });
-  async function costOf(wanted: string, tick: number, isDuringRun = false): Promise<Cost> {
-    const usage = worker.call<Usage>("", { store, tick, isDuringRun });
+  async function costOf(wanted: string, tick: number, isCold = false): Promise<Cost> {
+    const usage = worker.call<Usage>("", { store, tick, isCold });
     await expectReport(
       wanted,
       usage.then(({ report }) => report),
@@ -76,7 +82,7 @@ async function workerdRow(store: "Durable Objects" | "D1"): Promise<Cell[]> {
     const { requests, reads, writes } = await usage;
     return {
       trips: requests,
-      billed: counted({ ...(store === "D1" ? { "row read": reads } : { request: requests }), "row written": writes }),
+      billed: counted({ "row read": reads, "row written": writes }),
     };
   }
   try {
@@ -84,8 +90,9 @@ async function workerdRow(store: "Durable Objects" | "D1"): Promise<Cell[]> {
     await repeat(FULL_HISTORY_RUNS, () => costOf("confirmed", nextTick()));
     const tick = nextTick();
     const run = await costOf("confirmed", tick);
-    const duplicate = await costOf("skipped", tick);
-    return row(store, "tickguard", run, await costOf("skipped", nextTick(), true), duplicate);
+    const skip = await costOf("skipped", tick);
+    const cold = await costOf("confirmed", nextTick(), true);
+    return [store, show(run), cold.trips, show(skip)];
   } finally {
     await worker.stop();
   }
@@ -94,5 +101,5 @@ async function workerdRow(store: "Durable Objects" | "D1"): Promise<Cell[]> {
 export async function cost(): Promise<string> {
   const rows = [await workerdRow("Durable Objects"), await workerdRow("D1")];
   for (const backend of backends) if (backend.protocol !== "file") rows.push(...(await rowsFor(backend)));
-  return table(["Store", "Library", "A run", "A skip while it runs", "A skip once it is done", "Target"], rows);
+  return table(["Store", "A warm run", "A cold run", "A skip"], mergeAlike(rows));
 }

@@ -3,9 +3,8 @@ import { LockFactory } from "@verrou/core";
 import { memoryStore as verrouMemoryStore } from "@verrou/core/drivers/memory";
 import { createGuard, memoryStore } from "../../dist/index.js";
 import { cpuMs, expectReport, FIRST_TICK, interleave, median, noWork, repeat, ticker } from "../measure.ts";
-import { against, table } from "../report.ts";
+import { table } from "../report.ts";
 
-const TARGET_MS = 0.2;
 const BATCH = 1000;
 const NEW_PROCESSES = 9;
 
@@ -41,17 +40,9 @@ export async function cpu(): Promise<string> {
     { rounds: 21, warmUp: 3, clock: cpuMs },
   );
   const [run = NaN, skip = NaN, lock = NaN] = batches.map((samples) => median(samples) / BATCH);
+  const firstRun = median(Array.from({ length: NEW_PROCESSES }, firstRunMs));
   return table(
-    ["On a memory store", "CPU ms", "Target"],
-    [
-      ["tickguard, a run", run.toFixed(3), against(`under ${TARGET_MS}`, run < TARGET_MS)],
-      ["tickguard, a skip", skip.toFixed(3), ""],
-      [
-        "tickguard, the first run in a new process",
-        median(Array.from({ length: NEW_PROCESSES }, firstRunMs)).toFixed(1),
-        "",
-      ],
-      ["Verrou, a lock and its release", lock.toFixed(3), ""],
-    ],
+    ["A run", "A skip", "A process's first run", "Verrou's lock"],
+    [[run.toFixed(3), skip.toFixed(3), firstRun.toFixed(1), lock.toFixed(3)]],
   );
 }

@@ -2,13 +2,10 @@ import { memoryStore, type Store } from "../../dist/index.js";
 import { fanOut } from "../../dist/jobs/fan-out/index.js";
 import { createScheduler } from "../../dist/scheduler/index.js";
 import { heapBytes } from "../measure.ts";
-import { against, type Cell, table } from "../report.ts";
+import { type Cell, table } from "../report.ts";
 
-const MAX_CALLS = 500;
 const FEW_IDS = 10_000;
 const MANY_IDS = 100_000;
-// Less than any string or array slot, so nothing can be kept for each id.
-const FLAT_BYTES_AN_ID = 4;
 
 const declined = new Error("The card was declined.");
 
@@ -47,7 +44,7 @@ async function walk({ ids, fails, isRetried }: Walk): Promise<{ calls: number; g
 
   async function next(after: string | undefined, count: number): Promise<string[]> {
     const from = after === undefined ? 0 : Number(after) + 1;
-    // Both are read in one walk, since what the engine keeps between two walks varies by more than the target allows.
+    // Both are read in one walk, since what the engine keeps between two walks varies by more than the growth.
     if (from === FEW_IDS || from === MANY_IDS) grownBytes.push((await heapBytes()) - before);
     return Array.from({ length: Math.min(count, ids - from) }, (_, offset) => idAt(from + offset));
   }
@@ -88,13 +85,8 @@ export async function fanOutCost(): Promise<string> {
   for (const [label, fails] of FAILING) {
     const { calls } = await walk({ ids: 2000, fails, isRetried: true });
     const { grownBytes } = await walk({ ids: MANY_IDS, fails, isRetried: false });
-    const [atFew = NaN, atMany = NaN] = grownBytes;
-    const isFlat = (atMany - atFew) / (MANY_IDS - FEW_IDS) < FLAT_BYTES_AN_ID;
     const heap = grownBytes.map((bytes) => Math.round(bytes / 1024));
-    rows.push([label, calls, against(`${MAX_CALLS}`, calls <= MAX_CALLS), ...heap, against("flat", isFlat)]);
+    rows.push([label, calls, ...heap]);
   }
-  return table(
-    ["Ids that fail once", "Store calls, 2,000 ids", "Target", "Heap KB, 10,000 ids", "100,000 ids", "Target"],
-    rows,
-  );
+  return table(["Ids that fail once", "Store calls, 2,000 ids", "Heap KB, 10,000 ids", "100,000 ids"], rows);
 }

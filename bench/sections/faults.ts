@@ -7,20 +7,22 @@ export const FAULT_TICKS = 48;
 // A trial spends much of its time waiting for leases to run out.
 const TRIALS_AT_ONCE = 3;
 
-const COLUMNS: Record<string, (result: Result) => Cell> = {
-  "Ticks done": ({ ticksDone }) => ticksDone,
+const COLUMNS: Record<string, (result: Result) => number> = {
+  Ticks: ({ ticksDone }) => ticksDone,
   Overlaps: ({ overlaps }) => overlaps,
   "Repeated successes": ({ repeats }) => repeats,
-  "Overtaken after a lapse": ({ lapsedOverlaps }) => lapsedOverlaps,
   "Redone after a lapse": ({ lapsedRepeats }) => lapsedRepeats,
   Unnoticed: ({ unnoticed }) => unnoticed,
-  Faults: ({ fired }) => Object.values(fired).reduce((sum, count) => sum + count),
-  "Dropped replies": ({ droppedReplies }) => droppedReplies ?? "no network",
 };
+
+const totals = (label: string, results: Result[]): Cell[] => [
+  label,
+  ...Object.values(COLUMNS).map((count) => results.reduce((sum, result) => sum + count(result), 0)),
+];
 
 export async function faults({ ticks }: { ticks: number }): Promise<string> {
   const plan = planOf(ticks);
-  const rows: Cell[][] = [];
+  const results: Result[] = [];
   const trials = [...ourTrials, ...(await trialsIn(new URL("../peers.ts", import.meta.url)))];
   const waiting = trials.entries();
   let done = 0;
@@ -32,11 +34,11 @@ export async function faults({ ticks }: { ticks: number }): Promise<string> {
         console.error(`FAILED: ${complaints(result, plan).join("; ")}`, result);
         process.exitCode = 1;
       }
-      rows[at] = [trial.title, ...Object.values(COLUMNS).map((cell) => cell(result))];
+      results[at] = result;
     }
   }
   await Promise.all(Array.from({ length: TRIALS_AT_ONCE }, lane));
-  const { contenders, processes, leaseMs } = plan;
-  const size = `${contenders} contenders in ${processes} processes, ${ticks} ticks and a lease of ${leaseMs / 1000} s:`;
-  return `${size}\n\n${table(["", ...Object.keys(COLUMNS)], rows)}`;
+  const ours = totals(`tickguard on ${ourTrials.length} stores`, results.slice(0, ourTrials.length));
+  const each = results.map((result, at) => totals(trials[at]?.title ?? "", [result]));
+  return table(["Library", ...Object.keys(COLUMNS)], [ours, ...each.slice(ourTrials.length)]);
 }

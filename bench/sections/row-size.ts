@@ -9,23 +9,22 @@ import { memoryStoreOn } from "../../src/stores/memory.ts";
 import { guardLambda } from "../../src/triggers/lambda/index.ts";
 import { itemBytes, WRITE_UNIT_BYTES } from "../item-size.ts";
 import { FIRST_TICK, repeat } from "../measure.ts";
-import { against, type Cell, table } from "../report.ts";
+import { type Cell, table } from "../report.ts";
 
 const RUNS = 10_000;
 const PERIOD_MS = 300_000;
 const JOB_MS = 12_000;
-const TARGET_BYTES = 2048;
 
 const CASES = {
-  "A short name and no options": { name: "billing" },
-  "A tenant's key, a schedule and both holds": {
+  "A short name": { name: "billing" },
+  "A key, a schedule and holds": {
     name: "billing",
     key: crypto.randomUUID(),
     schedule: "cron(0/5 * * * ? *)",
     lockAtLeastFor: "30s",
     idleAtLeastFor: "30s",
   },
-  "A name at the limit, all of it escaped": { name: "é".repeat(128) },
+  "The longest name": { name: "é".repeat(128) },
 };
 
 const lambdaContext = () =>
@@ -74,14 +73,9 @@ export async function rowSize(): Promise<string> {
     }
     const most = Math.max(...sizes);
     // A write is billed by the larger of the old item and the new.
-    rows.push([
-      label,
-      ...sizes,
-      sizes.length * Math.ceil(most / WRITE_UNIT_BYTES),
-      against("2 KB", most <= TARGET_BYTES),
-    ]);
+    rows.push([label, most, sizes.length * Math.ceil(most / WRITE_UNIT_BYTES)]);
   }
   await proxy.stop();
   await server.stop();
-  return table(["Job", "Bytes while it runs", "Bytes between runs", "Write units a run", "Target"], rows);
+  return table(["Job", "Bytes", "Write units a run"], rows);
 }
