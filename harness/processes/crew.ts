@@ -1,7 +1,7 @@
-import { type ChildProcess, fork } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { quietEnv } from "../quiet-env.ts";
+import { startChild } from "./child.ts";
 import type { Notice, Order, Setup } from "./contender-process.ts";
 import type { Rig } from "./trial.ts";
 
@@ -19,12 +19,6 @@ const SCRIPT = join(import.meta.dirname, "contender-process.ts");
 // Some libraries set no time limit on a call.
 const HUNG_MS = 60_000;
 
-// A frozen process would not notice that its parent has gone.
-const killers = new Set<() => void>();
-process.once("exit", () => {
-  for (const kill of killers) kill();
-});
-
 export function startCrew(setup: Setup): Crew {
   // `undefined` tells a listener that the process has died.
   const listeners = new Map<number, (notice?: Notice) => void>();
@@ -38,7 +32,7 @@ export function startCrew(setup: Setup): Crew {
   const killNow = (): void => void child.kill("SIGKILL");
 
   function spawn(): void {
-    child = fork(SCRIPT, [JSON.stringify(setup)], { execArgv: [], env: { ...process.env, ...quietEnv } });
+    child = startChild(SCRIPT, setup);
     let wasReady = false;
     ready = new Promise((resolve, reject) => {
       listeners.set(0, (notice) => {
@@ -63,7 +57,6 @@ export function startCrew(setup: Setup): Crew {
   }
 
   spawn();
-  killers.add(killNow);
   return {
     ready: () => ready,
     deliver: (seat, tick, job) =>
@@ -93,7 +86,6 @@ export function startCrew(setup: Setup): Crew {
     },
     async stop() {
       isStopped = true;
-      killers.delete(killNow);
       await kill();
     },
   };

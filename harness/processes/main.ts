@@ -1,10 +1,11 @@
-// npm run faults [-- --ticks 30 --lease 5000] [store or "commits" ...]
+// npm run faults [-- --ticks 30 --lease 5000] [store, "commits" or "scheduler" ...]
 
 import { parseArgs } from "node:util";
 import { parsePositiveDuration } from "../../src/options/duration.ts";
 import { parseCount } from "../../src/options/parse-options.ts";
 import { commitTrials } from "../commits/trials.ts";
 import { quietEnv } from "../quiet-env.ts";
+import { schedulerTrials } from "../scheduler/trials.ts";
 import { complaints, FULL_PLAN, planOf } from "./trial.ts";
 import { ourTrials } from "./trials.ts";
 
@@ -26,7 +27,7 @@ const guardTrials = ourTrials.map(({ title, run }) => ({
     return { result: { ...plan, ...result }, wrong: complaints(result, plan) };
   },
 }));
-const trials = [...guardTrials, ...commitTrials];
+const trials = [...guardTrials, ...commitTrials, ...schedulerTrials];
 
 const chosen = positionals.flatMap((word) => {
   const found = trials.filter(({ title }) => title.toLowerCase().includes(word.toLowerCase()));

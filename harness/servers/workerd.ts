@@ -18,6 +18,8 @@ export interface RunningWorker {
   call<T = unknown>(path: string, input?: unknown): Promise<T>;
   /** Fires the `scheduled` handler. Gives workerd's outcome, such as "ok" or "exception". */
   scheduled(cron: string, scheduledTime: number | Date): Promise<string>;
+  /** Kills workerd, with all that runs on it, and starts it again on the same storage. */
+  restart(): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -54,24 +56,23 @@ export async function startWorker(
   alias: Record<string, string> = {},
 ): Promise<RunningWorker> {
   const logs: RunningWorker["logs"] = [];
-  const miniflare = new Miniflare(
-    convertV4MiniflareOptions({
-      name: "fixture",
-      modules: true,
-      script: await bundleWorker(fixture, alias),
-      // From before Node compatibility and AsyncLocalStorage were on by default.
-      compatibilityDate: "2024-04-03",
-      durableObjects: { TICKGUARD: { className: "LeaseObject", useSQLite: true } },
-      ...options,
-      cf: false,
-      handleStructuredLogs: ({ level, message }) => void logs.push({ level, message }),
-    }),
-  );
-  const worker = await miniflare.getWorker().catch(async (error) => {
+  const config = convertV4MiniflareOptions({
+    name: "fixture",
+    modules: true,
+    script: await bundleWorker(fixture, alias),
+    // From before Node compatibility and AsyncLocalStorage were on by default.
+    compatibilityDate: "2024-04-03",
+    durableObjects: { TICKGUARD: { className: "LeaseObject", useSQLite: true } },
+    ...options,
+    cf: false,
+    handleStructuredLogs: ({ level, message }) => void logs.push({ level, message }),
+  });
+  const miniflare = new Miniflare(config);
+  let worker = await miniflare.getWorker().catch(async (error) => {
     await miniflare.dispose().catch(() => {});
     throw error;
   });
-  const url = await miniflare.ready;
+  let url = await miniflare.ready;
   return {
     miniflare,
     logs,
@@ -81,6 +82,11 @@ export async function startWorker(
       return (await response.json()) as T;
     },
     scheduled: async (cron, time) => (await worker.scheduled({ cron, scheduledTime: new Date(time) })).outcome,
+    async restart() {
+      await miniflare.setOptions(config);
+      worker = await miniflare.getWorker();
+      url = await miniflare.ready;
+    },
     stop: () => miniflare.dispose(),
   };
 }

@@ -1,27 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { Listening } from "../../harness/loopback.ts";
 import { type FaultProxy, startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
-import { DUMMY_CREDENTIALS, startDynamoDb } from "../../harness/servers/dynamodb.ts";
-import { findRedis } from "../../harness/servers/redis.ts";
-import { startUpstash } from "../../harness/servers/upstash-bridge.ts";
 import { type RunningWorker, startWorker } from "../../harness/servers/workerd.ts";
 import { storeConformance } from "../../src/testing/conformance.ts";
+import { REMOTE_STORES } from "./remote-stores.ts";
 
-const dynamoDb = {
-  async start() {
-    const server = await startDynamoDb();
-    await server.createTable("leases");
-    return server;
-  },
-  bind: (endpoint) => ({ DYNAMODB: { endpoint, region: "us-east-1", credentials: DUMMY_CREDENTIALS } }),
-};
-const upstash = {
-  isMissing: !(await findRedis()),
-  start: startUpstash,
-  bind: (url, { token }) => ({ UPSTASH_REDIS_REST_URL: url, UPSTASH_REDIS_REST_TOKEN: token }),
-};
-
-for (const [title, { isMissing, start, bind }] of Object.entries({ DynamoDB: dynamoDb, Upstash: upstash })) {
+for (const [title, { isMissing, start, bind }] of Object.entries(REMOTE_STORES)) {
   describe.skipIf(isMissing)(`a Worker on ${title}`, () => {
     let server: Listening;
     let proxy: FaultProxy;

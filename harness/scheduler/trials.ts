@@ -1,0 +1,11 @@
+import { backends } from "../processes/backends.ts";
+import { FULL_SCHEDULER_PLAN, runSchedulerTrial, schedulerComplaints } from "./trial.ts";
+
+/** The scheduler on each store. `run` gives the result, and what is wrong with it. */
+export const schedulerTrials = backends.map((backend) => ({
+  title: `the scheduler on ${backend.name}`,
+  async run({ ticks = FULL_SCHEDULER_PLAN.ticks, leaseMs = FULL_SCHEDULER_PLAN.leaseMs } = {}) {
+    const result = await runSchedulerTrial(backend, { ...FULL_SCHEDULER_PLAN, ticks, leaseMs });
+    return { result, wrong: schedulerComplaints(result) };
+  },
+}));
