@@ -3,23 +3,13 @@
 
 import { ConfigError } from "../options/errors.ts";
 import type { StoredSchedule, Timetable } from "../options/schedule.ts";
+import { remembering } from "./remembering.ts";
 import { timetableOf } from "./timetable.ts";
 
 // No platform started a scheduler's rate, so every replica counts it from the epoch.
 const EPOCH = 0;
 const MAX_TIMES = 16;
 const MAX_SCHEDULES = 200;
-
-function remembering<Key, Value>(max: number, find: (key: Key) => Value): (key: Key) => Value {
-  const known = new Map<Key, Value>();
-  return (key) => {
-    if (!known.has(key)) {
-      if (known.size >= max) known.clear();
-      known.set(key, find(key));
-    }
-    return known.get(key) as Value;
-  };
-}
 
 /** Throws a `ConfigError` for a schedule that is wrong. */
 export function parseTimetable(schedules: StoredSchedule[]): Timetable {

@@ -1,6 +1,7 @@
 import { DAY, MINUTE, SECOND } from "../options/duration.ts";
 import { invalid } from "../options/errors.ts";
 import type { Calendar, Seek } from "./calendar.ts";
+import { remembering } from "./remembering.ts";
 
 // As Java reads it: "GMT+8" is eight hours ahead of UTC.
 const OFFSET = /^(?:gmt|utc)? ?([+-])(0?\d|1[0-8])(?::?([0-5]\d))?$/i;
@@ -10,6 +11,15 @@ function fixedOffsetMs(timeZone: string): number | undefined {
   const [, sign, hours, minutes = 0] = OFFSET.exec(timeZone) ?? [];
   return sign === undefined ? undefined : Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) * MINUTE;
 }
+
+// More than there are zones.
+const MAX_FORMATS = 1000;
+
+/** A format is slow to make and to use for the first time, so the schedules of one zone share it. */
+const formatIn = remembering(
+  MAX_FORMATS,
+  (timeZone: string) => new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" }),
+);
 
 /** Gives the zone's usual spelling. */
 export function parseTimeZone(timeZone: string, option: string): string {
@@ -21,7 +31,7 @@ export function parseTimeZone(timeZone: string, option: string): string {
   if (/^(?![cew]et)[a-z]{3}$/i.test(timeZone))
     throw invalid(option, timeZone, `${expected}, since abbreviations are ambiguous`);
   try {
-    return new Intl.DateTimeFormat("en-US", { timeZone }).resolvedOptions().timeZone;
+    return formatIn(timeZone).resolvedOptions().timeZone;
   } catch {
     throw invalid(option, timeZone, expected);
   }
@@ -41,7 +51,7 @@ function offsetsIn(timeZone: string): (time: number) => number {
   // Node 20's Intl takes no offset for a zone.
   const fixedMs = fixedOffsetMs(timeZone);
   if (fixedMs !== undefined) return () => fixedMs;
-  const format = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
+  const format = formatIn(timeZone);
   return (time) => fixedOffsetMs(/GMT[+-]\d+:\d+/.exec(format.format(time))?.[0] ?? "") ?? 0;
 }
 
