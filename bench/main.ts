@@ -18,16 +18,20 @@ import { latency } from "./sections/latency.ts";
 import { locks } from "./sections/locks.ts";
 import { memory } from "./sections/memory.ts";
 import { rowSize } from "./sections/row-size.ts";
+import { wakeUpBill } from "./sections/wake-up-bill.ts";
+import { wakeUps } from "./sections/wake-ups.ts";
 
 // The sections in this process come first, while its heap is small and its code has met only one store.
 const SECTIONS: Record<string, (options: { ticks: number; store: string | undefined }) => Promise<string>> = {
   cpu,
   memory,
+  "wake-ups": wakeUps,
   "fan-out": fanOutCost,
   row: rowSize,
   bundles,
   burst,
   cost,
+  "wake-up-bill": wakeUpBill,
   instances,
   latency,
   commit,

@@ -2,6 +2,7 @@ import { deliverThrough } from "../harness/processes/subject.ts";
 import type { Store } from "../src/index.ts";
 import { createTableSql, d1Store } from "../src/stores/d1.ts";
 import { durableObjectStore, type LeaseNamespace, LeaseObject } from "../src/stores/durable-object/index.ts";
+import { dailyJobs } from "./idle-jobs.ts";
 
 export interface Usage {
   report: string;
@@ -58,10 +59,17 @@ async function meteredD1({ DB }: Env): Promise<Store> {
   return d1Store({ prepare, batch: DB.batch } as D1Database);
 }
 
+async function wakeUp(env: Env): Promise<Response> {
+  Object.assign(usage, { requests: 0, reads: 0, writes: 0 });
+  const { runs } = await dailyJobs(1).runDue(meteredObjects(env));
+  return Response.json({ report: runs.length > 0 ? "ran" : "idle", ...usage } satisfies Usage);
+}
+
 let kept: Store | undefined;
 
 export default {
   async fetch(request: Request, env: Env): Promise<Response> {
+    if (new URL(request.url).pathname === "/wake-up") return wakeUp(env);
     const { store, tick, isCold } = await request.json<{ store: string; tick: number; isCold: boolean }>();
     if (!kept || isCold) kept = store === "D1" ? await meteredD1(env) : meteredObjects(env);
     Object.assign(usage, { requests: 0, reads: 0, writes: 0 });

@@ -3,8 +3,8 @@ import { ioredisAt } from "../harness/processes/backends.ts";
 import type { Seen } from "../harness/proxies/fault-proxy.ts";
 import { itemBytes, WRITE_UNIT_BYTES } from "./item-size.ts";
 
-/** Says what a vendor would bill for the work. `requests` fills with its HTTP requests as it goes. */
-type Meter = (server: Server, work: () => Promise<unknown>, requests: Seen[]) => Promise<string>;
+/** Counts what a vendor would bill for the work, by unit. `requests` fills with its HTTP requests as it goes. */
+type Meter = (server: Server, work: () => Promise<unknown>, requests: Seen[]) => Promise<Record<string, number>>;
 
 export const counted = (counts: Record<string, number>): string =>
   Object.entries(counts)
@@ -21,7 +21,7 @@ const dynamoDb: Meter = async (_server, work, requests) => {
     if (String(headers["x-amz-target"]).endsWith(".GetItem")) units["read unit"] += ConsistentRead ? 1 : 0.5;
     else units["write unit"] += Item ? Math.ceil(itemBytes(Item) / WRITE_UNIT_BYTES) : 1;
   }
-  return counted(units);
+  return units;
 };
 
 const redisCommands: Meter = async (server, work) => {
@@ -36,7 +36,7 @@ const redisCommands: Meter = async (server, work) => {
       (total, [, name = "", count]) => total + (name.startsWith("eval") === isScript ? Number(count) : 0),
       0,
     );
-  return counted({ script: sum(true), command: sum(false) });
+  return { script: sum(true), command: sum(false) };
 };
 
 /** By the store's name. A server that is rented by the hour has none. */

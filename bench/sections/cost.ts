@@ -30,8 +30,8 @@ async function rowsFor(backend: Backend): Promise<Cell[][]> {
 
   async function costOf(work: () => Promise<unknown>): Promise<Cost> {
     trips = requests.length = 0;
-    const meter = METERS[backend.name] ?? (() => work().then(() => ""));
-    const billed = await meter(server, work, requests);
+    const meter = METERS[backend.name] ?? (() => work().then(() => ({})));
+    const billed = counted(await meter(server, work, requests));
     return { trips, billed };
   }
 
