@@ -2,22 +2,17 @@ import { execFile } from "node:child_process";
 import { cp, mkdir, mkdtemp, readdir, rm, symlink, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import manifest from "../../package.json" with { type: "json" };
 import { entries } from "../../scripts/entries.ts";
+import { allBrokenLinks } from "../docs/broken-links.ts";
+import { userEnv as env } from "./user-env.ts";
 
 const root = join(import.meta.dirname, "../..");
 const folder = await mkdtemp(join(tmpdir(), "tickguard-package-"));
 const app = join(folder, "app");
-
-// npm puts this project's own Node first on the PATH. A user has only the machine's.
-const env = {
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(npm_|NODE_PATH$)/i.test(name))),
-  PATH: process.env.PATH.split(delimiter)
-    .filter((path) => !path.endsWith(join("node_modules", ".bin")))
-    .join(delimiter),
-};
 
 async function run(cwd: string, command: string, ...args: string[]) {
   const { stdout } = await promisify(execFile)(command, args, { cwd, env }).catch((error) => {
@@ -32,7 +27,9 @@ const runModule = (cwd: string, code: string) => run(cwd, "node", "--input-type=
 async function pack() {
   const copy = join(folder, "copy");
   const files = await readdir(root, { withFileTypes: true });
-  for (const name of ["src", "scripts", ...files.filter((file) => file.isFile()).map((file) => file.name)]) {
+  const loose = files.filter((file) => file.isFile()).map((file) => file.name);
+  const shipped = manifest.files.map((pattern) => pattern.split("/")[0]).filter((name) => name !== "dist");
+  for (const name of new Set(["src", "scripts", ...loose, ...shipped])) {
     await cp(join(root, name), join(copy, name), { recursive: true });
   }
   await symlink(join(root, "node_modules"), join(copy, "node_modules"));
@@ -56,14 +53,18 @@ beforeAll(async () => {
 afterAll(() => rm(folder, { recursive: true, force: true }));
 
 test("installing the package pulls in no store client", async () => {
-  const { peerDependencies } = (await import("../../package.json")).default;
+  const { peerDependencies } = manifest;
   const installed = await readdir(join(app, "node_modules"), { recursive: true });
   expect(installed).toContain("tickguard");
   expect(Object.keys(peerDependencies).filter((peer) => installed.includes(peer))).toEqual([]);
 });
 
+test("every link in the installed manual leads to a file that was installed", () => {
+  expect(allBrokenLinks(join(app, "node_modules/tickguard"))).toEqual([]);
+});
+
 test("no optional peer has a range, with which npm would refuse to install beside another version", async () => {
-  const { peerDependencies, peerDependenciesMeta } = (await import("../../package.json")).default;
+  const { peerDependencies, peerDependenciesMeta } = manifest;
   for (const [name, range] of Object.entries(peerDependencies)) {
     // Only this range also lets a pre-release through.
     expect([name, range, peerDependenciesMeta[name]]).toEqual([name, "*", { optional: true }]);
@@ -71,7 +72,7 @@ test("no optional peer has a range, with which npm would refuse to install besid
 });
 
 test("an application on Drizzle's release candidate installs the package, and each Drizzle entry loads", async () => {
-  const { devDependencies } = (await import("../../package.json")).default;
+  const { devDependencies } = manifest;
   const other = join(folder, "on-drizzle-1");
   await mkdir(other);
   await writeFile(join(other, "package.json"), JSON.stringify({ private: true }));
@@ -102,7 +103,7 @@ test("with no client installed, the machine's Node runs a tick once through the 
 });
 
 test("the machine's Node runs the CLI through npx", async () => {
-  const { version } = (await import("../../package.json")).default;
+  const { version } = manifest;
   expect(await run(app, "npx", "--offline", "tickguard", "--version")).toBe(version);
 });
 
