@@ -1,66 +1,111 @@
 // What an operator is told after a change: what will happen next, and when.
 
 import type { Tally } from "../jobs/changes/backfill.ts";
+import type { Reopening } from "../jobs/changes/retry.ts";
 import { toIso } from "../options/tick.ts";
 import { countText } from "../schedules/count.ts";
 import type { JobStatus } from "./status.ts";
 import { timeText } from "./words.ts";
 
+/** A job's status on either side of a change. */
+export interface Transition {
+  before: JobStatus;
+  after: JobStatus;
+}
+
 /** With its milliseconds if it has any, so that it can be typed back. */
 const tickText = (tick: number): string => toIso(tick).replace(".000Z", "Z");
 
+const sentences = (...all: (string | false | undefined)[]): string => all.filter(Boolean).join(" ");
+
+const isRunning = ({ lease }: JobStatus): boolean => lease !== undefined && !lease.expired;
+
+const hasWaitedLong = ({ health, lease }: JobStatus): boolean =>
+  health === "overdue" || (health === "stuck" && lease?.expired === true);
+
 /** When a tick that is ready will start. */
-function whenText({ state, health, heldUntil }: JobStatus): string {
-  if (state === "paused") return "once the job is resumed";
-  if (state === "running") return "after the run that is under way";
-  if (heldUntil) return `after the hold that ends at ${timeText(heldUntil.getTime())}`;
-  if (health === "overdue") return "at the next wake-up, but none seems to come. Check that the scheduler is woken";
+function whenText({ before, after }: Transition): string {
+  if (after.state === "paused") return "once the job is resumed";
+  if (after.state === "running") return "after the run that is under way";
+  if (after.heldUntil) return `after the hold that ends at ${timeText(after.heldUntil.getTime())}`;
+  if (!after.missedTicks) return "at its platform's next call";
+  // A change restarts the wait that health goes by, so only the status before it can tell.
+  if (hasWaitedLong(before)) return "at the next wake-up. The job was waiting already, so check that it is woken";
   return "at the next wake-up, which should come within a minute";
 }
 
-export function pausedText({ state, lease, missedTicks }: JobStatus): string {
-  const isRunning = state === "paused" && lease && !lease.expired;
-  const ticks = missedTicks === "every" ? "Its ticks stay owed, and run then." : "";
-  return `${isRunning ? "The run under way finishes, and no other starts" : "No run starts"} until it is resumed. ${ticks}`.trim();
+export function pausedText({ after }: Transition): string {
+  const runs = isRunning(after) ? "The run under way finishes, and no other starts" : "No run starts";
+  const fate = after.missedTicks === "every" ? "stay owed" : "are skipped";
+  return sentences(`${runs} until it is resumed.`, after.missedTicks && `The ticks that come meanwhile ${fate}.`);
 }
 
-export function resumedText(status: JobStatus): string {
-  const { owed, missedTicks, nextStart, asOf } = status;
-  if (!missedTicks) return "It runs at its platform's next call.";
-  if (!owed) return `It owes no tick.${nextStart ? ` The next run starts at ${timeText(nextStart.getTime())}.` : ""}`;
-  const when = nextStart && nextStart > asOf ? `from ${timeText(nextStart.getTime())}` : whenText(status);
-  return `It owes ${countText(owed)}, and starts on them ${when}. Resolve any that should not run.`;
+export function resumedText(change: Transition): string {
+  const { after } = change;
+  const { owed = 0, missedTicks, backlog, lease, nextStart, asOf } = after;
+  if (!missedTicks) return `It may run ${whenText(change)}.`;
+  const waiting = owed - (isRunning(after) ? 1 : 0);
+  const next = nextStart && timeText(nextStart.getTime());
+  if (waiting <= 0) return sentences("It owes no tick.", next && `The next run starts at ${next}.`);
+
+  let when = nextStart && nextStart > asOf ? `from ${next}` : whenText(change);
+  if (lease?.expired) when = "once the backoff of the run that died is over";
+  return sentences(
+    `It owes ${countText(waiting)}, and starts ${when}.`,
+    backlog && "Resolve any that should not run. If the job has a maxAge, older ones will be lost.",
+  );
 }
 
-export function releasedText({ missedTicks }: JobStatus): string {
-  const next = missedTicks ? "The next wake-up may start a run" : "Its platform's next call may start a run";
-  return `The lease is free. ${next}. Code that is still running was not stopped.`;
+export function releasedText(change: Transition): string {
+  return `The lease is free. A run that is due may start ${whenText(change)}. Code that is still running was not stopped.`;
 }
 
-export function triggeredText(status: JobStatus, tick: number, isExtra: boolean): string {
-  return `${isExtra ? "An extra run, with the tick" : "Tick"} ${tickText(tick)}${isExtra ? "," : ""} runs ${whenText(status)}.`;
+export function triggeredText(change: Transition, tick: number): string {
+  return `Tick ${tickText(tick)} runs ${whenText(change)}.`;
 }
 
-export function backfilledText(status: JobStatus, { requested, left }: Tally): string {
+export function extraRunText(change: Transition, tick: number): string {
+  return sentences(
+    `An extra run, with the tick ${tickText(tick)}, starts ${whenText(change)}.`,
+    "It has an idempotency key of its own, so it makes up for no other tick.",
+  );
+}
+
+export function backfilledText(change: Transition, { requested, left }: Tally): string {
   const leftOut = [
     left.succeeded && `${countText(left.succeeded)} that succeeded`,
     left.resolved && `${countText(left.resolved)} resolved by hand`,
     left.forgotten && `${countText(left.forgotten)} too old to tell whether the work was done`,
     left["checkpoint-dropped"] && `${countText(left["checkpoint-dropped"])} whose checkpoint is no longer kept`,
   ].filter(Boolean);
-  const rest = leftOut.length > 0 ? ` Left out, since force was not given: ${leftOut.join(", ")}.` : "";
-  return `${countText(requested)} will run, oldest first, starting ${whenText(status)}.${rest}`;
+  return sentences(
+    `${countText(requested)} will run, starting ${whenText(change)}.`,
+    leftOut.length > 0 && `Left out, since force was not given: ${leftOut.join(", ")}.`,
+  );
 }
 
-export function reopenedText(tick: number): string {
-  return `Tick ${tickText(tick)} may run once more. Nothing was started: deliver that tick again, or let catch-up reach it.`;
+export function reopenedText({ after }: Transition, { tick, doubt }: Reopening): string {
+  const first = after.state === "paused" ? "Resume the job, then" : "Now";
+  return sentences(
+    `Tick ${tickText(tick)} may run once more, but nothing was started.`,
+    `${first} redrive its event, or let catch-up reach it.`,
+    doubt && `Check the time, since ${doubt}. If it is mistyped, resolve it before catch-up runs it.`,
+  );
 }
 
-export function resolvedText({ lost = [], owed }: JobStatus): string {
-  const stillLost = lost.length > 0 ? " Other ticks are still lost." : "";
-  const stillOwed = owed ? ` It still owes ${countText(owed)}.` : "";
-  return `Those that had not succeeded will not run, and no longer count against health.${stillLost}${stillOwed}`;
+export function resolvedText({ after }: Transition): string {
+  const { lost = [], owed = 0 } = after;
+  return sentences(
+    "Whatever had not succeeded there will not run, and no longer counts against health.",
+    lost.length > 0 && "Other ticks are still lost.",
+    owed > 0 && `It still owes ${countText(owed)}.`,
+  );
 }
 
-export const REMOVED_TEXT =
-  "The job and its history are forgotten, so its past ticks can run again. If it is still deployed, its next call or wake-up brings it back.";
+export function removedText({ isHistoryGone }: { isHistoryGone: boolean }): string {
+  return sentences(
+    "The job is forgotten, so its past ticks can run again.",
+    "If it is still deployed, its next call or wake-up brings it back, and not paused.",
+    !isHistoryGone && "The store did not erase all of its history, which is never shown again and expires by itself.",
+  );
+}

@@ -9,9 +9,22 @@ import { type AdminSettings, limitOf, type NamedRow } from "./listing.ts";
 import { RefusedError } from "./refused.ts";
 import { subjectOf } from "./words.ts";
 
+type Job = Omit<NamedRow, "state">;
+
 /** A store has no delete, so each row is replaced by a blank one that expires at once. */
-export async function removeJob(settings: AdminSettings, job: Omit<NamedRow, "state">): Promise<void> {
-  const expiring = { store: settings.store, retainFor: 0 };
+const expiring = ({ store }: AdminSettings) => ({ store, retainFor: 0 });
+
+async function eraseHistory(settings: AdminSettings, job: Job, removed: Ledger): Promise<void> {
+  for await (const { key, id } of pagesOf(settings, job, removed)) {
+    const row = openRow(expiring(settings), key, pageFormat);
+    await row.update(
+      (page) => (page.id === id ? { next: BLANK_PAGE, result: undefined } : { result: undefined }),
+      limitOf(settings),
+    );
+  }
+}
+
+export async function removeJob(settings: AdminSettings, job: Job): Promise<{ isHistoryGone: boolean }> {
   const refusal = (reason: "unknown" | "running", why: string) => ({
     result: new RefusedError(reason, `Cannot remove ${subjectOf(job)}: ${why}.`),
   });
@@ -26,14 +39,12 @@ export async function removeJob(settings: AdminSettings, job: Omit<NamedRow, "st
     removed = ledger;
     return { next: anyJobFormat.decode(NO_ROW, job.rowKey), result: undefined };
   };
-  const error = await openRow(expiring, job.rowKey, anyJobFormat).update(blank, limitOf(settings));
+  const error = await openRow(expiring(settings), job.rowKey, anyJobFormat).update(blank, limitOf(settings));
   if (error || !removed) throw error;
 
-  for await (const { key, id } of pagesOf(settings, job, removed)) {
-    const row = openRow(expiring, key, pageFormat);
-    await row.update(
-      (page) => (page.id === id ? { next: BLANK_PAGE, result: undefined } : { result: undefined }),
-      limitOf(settings),
-    );
-  }
+  // The job is gone, so an error would be untrue, and a second call would be refused.
+  return eraseHistory(settings, job, removed).then(
+    () => ({ isHistoryGone: true }),
+    () => ({ isHistoryGone: false }),
+  );
 }

@@ -56,7 +56,9 @@ export interface JobStatus {
   failingSince?: Date | undefined;
   /** For a scheduler's job, how many ticks are due and have not succeeded. Past 10,000 it is an estimate. */
   owed?: number | undefined;
-  /** For a scheduler's job that is idle, when a wake-up may next start a run. */
+  /** Under `missedTicks: "every"`, the first and the last of the ticks that are due and have not started. */
+  backlog?: { from: Date; to: Date } | undefined;
+  /** For a scheduler's job that is not paused and has no lease, when a wake-up may next start a run. */
   nextStart?: Date | undefined;
   /** Present for a scheduler's job, and only for that. */
   missedTicks?: MissedTicks | undefined;

@@ -1,12 +1,13 @@
 import { RefusedError } from "../admin/refused.ts";
 import { ConfigError, StoreError } from "../options/errors.ts";
+import { plain } from "../options/plain-text.ts";
 import { type Call, EXIT, type Report } from "./command.ts";
 import { beforeDashes, type CommandLine, parseCommandLine } from "./command-line.ts";
 import { CommandError, messageOf } from "./errors.ts";
 import type { Env } from "./flags.ts";
 import { hideSecrets } from "./secrets.ts";
 import { openTarget, type Target } from "./target.ts";
-import { plain, toJson } from "./text.ts";
+import { toJson } from "./text.ts";
 
 export interface Terminal {
   env: Env;

@@ -1,12 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { spanText } from "../admin/words.ts";
-
-// What a terminal acts on, and what reorders or breaks a line.
-const UNSAFE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
-
-const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-
-export const plain = (text: string): string => text.replace(UNSAFE, escaped);
+import { plain } from "../options/plain-text.ts";
 
 /** `JSON.stringify` leaves the controls above ASCII as they are. */
 export const toJson = (value: object): string => JSON.stringify(value, null, 2).split("\n").map(plain).join("\n");

@@ -2,6 +2,7 @@ import type { Alert } from "../admin/alerts/raise.ts";
 import { SECOND } from "../options/duration.ts";
 import { ConfigError } from "../options/errors.ts";
 import { orFunction, type Parser, parseOptions } from "../options/parse-options.ts";
+import { plain } from "../options/plain-text.ts";
 import { parseUrl } from "./url.ts";
 
 export interface WebhookOptions<Env = unknown> {
@@ -36,7 +37,8 @@ const escapeForSlack = (text: string): string =>
 export function webhookAlerts<Env = unknown>(options: WebhookOptions<Env>): (alert: Alert, env?: Env) => Promise<void> {
   const { url } = parseOptions({ url: orFunction(parseSetUrl) }, options, ["url"]);
   return async (alert, env) => {
-    const body = JSON.stringify({ ...alert, text: escapeForSlack(alert.message), mrkdwn: false, unfurl_links: false });
+    const text = escapeForSlack(plain(alert.message));
+    const body = JSON.stringify({ ...alert, text, mrkdwn: false, unfurl_links: false });
     const response = await fetch(url(env), {
       method: "POST",
       headers: { "content-type": "application/json" },

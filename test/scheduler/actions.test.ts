@@ -125,6 +125,33 @@ describe("trigger", () => {
   });
 });
 
+describe("a change says when the job will run", () => {
+  test("and promises no wake-up to a job that has had none for hours", async () => {
+    const job = scheduled({ schedule: "0 12 * * *", run: failing });
+    await job.wake();
+    await job.skipTo("19:00");
+    expect((await job.admin.trigger("job", { tick: today("12:00") })).message).toContain("check that it is woken");
+  });
+
+  test("and blames no wake-up for the backoff after a death", async () => {
+    const job = scheduled({ schedule: "0 12 * * *", backoff: "30m", lockAtMostFor: "1m", run: never });
+    await job.wakeUntil("12:10");
+    const { health, explanation, nextStart } = await job.status();
+    expect([health, nextStart, explanation]).toEqual(["stuck", undefined, expect.stringMatching(/backoff.*again\.$/)]);
+    await job.admin.pause("job");
+    expect((await job.admin.resume("job")).message).toContain("once the backoff");
+  });
+
+  test("and does not count the run under way among the ticks to come", async () => {
+    const job = scheduled({ schedule: HOURLY, run: never });
+    await job.wakeUntil("12:00");
+    await job.admin.pause("job");
+    expect((await job.admin.resume("job")).message).toBe("It owes no tick.");
+    const { fence } = await job.admin.pause("job");
+    expect((await job.admin.release("job", { fence })).message).toContain("once the job is resumed");
+  });
+});
+
 describe("backfill", () => {
   const range = { from: today("12:00"), to: today("16:00") };
 
@@ -159,7 +186,7 @@ describe("backfill", () => {
     ],
     [
       { from: "2026-01-05 13:00", to: today("14:00") },
-      { name: "ConfigError", message: expect.stringContaining("zone") },
+      { name: "ConfigError", message: expect.stringMatching(/zone.*that is 2026-01-05T13:00:00.000Z/) },
     ],
   ])("refuses %j", async (given, expected) => {
     const job = await afterLosing(["13:00"]);
@@ -185,6 +212,7 @@ describe("resolve", () => {
     await job.time.advance(14 * DAY + SECOND);
     expect(await job.admin.resume("job")).toMatchObject({
       owed: 4032,
+      backlog: { from: new Date(today("12:05")), to: new Date(today("12:00") + 14 * DAY) },
       message: expect.stringContaining("4,032 ticks"),
     });
     expect(await job.admin.resolve("job", { from: today("12:00"), to: job.time.now() })).toMatchObject({
@@ -204,6 +232,16 @@ describe("remove", () => {
     expect((await job.admin.remove("job")).message).toContain("past ticks can run again");
     expect((await job.rows.list("")).rows).toEqual([]);
     await expect(job.admin.remove("job")).rejects.toMatchObject(refusal("unknown"));
+  });
+
+  test("says that the job is gone, though the store fails before its history is", async () => {
+    const job = scheduled({ schedule: "* * * * *" });
+    await job.wakeUntil("12:20");
+    const { store } = job.process();
+    const swap = (key, ...rest) => (key.includes("/history/") ? failing() : store.swap(key, ...rest));
+    const removal = createAdmin({ store: { ...store, swap } }).remove("job");
+    expect((await job.time.finish(removal)).message).toMatch(/is forgotten.*did not erase all of its history/);
+    expect(await job.status()).toBeUndefined();
   });
 
   test("refuses a job that is running", async () => {
@@ -227,6 +265,20 @@ describe("a guard's job", () => {
     await job.admin.retry("job", { tick: call.tick, force: true });
     expect(await deliver(() => {})).toMatchObject({ status: "ran" });
     expect(keys).toEqual([keys[0], keys[0]]);
+  });
+
+  test("says which tick was reopened, and warns of one that its schedule does not have", async () => {
+    const job = scheduled({ schedule: HOURLY });
+    const guard = createGuard({ store: job.process().store });
+    for (const clock of ["12:00", "15:00"]) {
+      await job.skipTo(clock);
+      await guard.run({ ...call, schedule: HOURLY, tick: today(clock) }, () => {});
+    }
+    const retry = async (clock) => (await job.admin.retry("job", { tick: today(clock) })).message;
+    expect(await retry("13:07")).toMatch(/nearest is 2026-01-05T13:00.*resolve it/);
+    expect((await job.admin.resolve("job", { tick: today("13:07") })).reopened).toEqual([]);
+    for (const clock of ["13:00", "14:00", "13:00"])
+      expect(await retry(clock)).toMatch(new RegExp(`T${clock}.*reach it.$`));
   });
 
   test("cannot be triggered", async () => {

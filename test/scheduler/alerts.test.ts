@@ -120,7 +120,7 @@ describe("webhookAlerts", () => {
     name: "job",
     key: undefined,
     tick: new Date(today("12:00")),
-    message: "<!channel> <b>&",
+    message: "<!channel> <b>&\u202e",
   };
 
   async function receiver(status) {
@@ -138,7 +138,7 @@ describe("webhookAlerts", () => {
     const { url, bodies } = await receiver(200);
     await webhookAlerts({ url: (env) => env.URL })(alert, { URL: url });
     expect(bodies).toMatchObject([
-      { type: "failing", tick: "2026-01-05T12:00:00.000Z", text: "&lt;!channel&gt; &lt;b&gt;&amp;" },
+      { type: "failing", tick: "2026-01-05T12:00:00.000Z", text: "&lt;!channel&gt; &lt;b&gt;&amp;\\u202e" },
     ]);
   });
 

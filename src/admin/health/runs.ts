@@ -79,10 +79,8 @@ export function activityFinding(ledger: Ledger, time: StoreTime, retryWithinMs =
   if (lease) {
     const agoMs = time.earliest - lease.expiresAt;
     const health = agoMs <= retryWithinMs ? "failing" : "stuck";
-    return [
-      health,
-      `The lease of ${lease.holder} ended ${spanText(agoMs)} ago with no result, so that run died or hangs.`,
-    ];
+    const ended = `The lease of ${lease.holder} ended ${spanText(agoMs)} ago with no result, so that run died or hangs.`;
+    return [health, ledger.scheduler ? `${ended} The first wake-up after its backoff takes the job up again.` : ended];
   }
   const legs = open.find(({ isBetweenLegs }) => isBetweenLegs)?.checkpoint?.legs;
   if (legs !== undefined) return ["ok", `It saved its place after leg ${legs}, and waits for the next invocation.`];

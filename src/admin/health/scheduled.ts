@@ -53,8 +53,10 @@ export function judgeScheduled(ledger: Ledger, time: StoreTime, graceMs: number)
   const next = nextStart(ledger, timetables);
   if (next?.tick === undefined) return { finding: ["ok", "Its schedule has no more ticks."] };
   const { lease, runs, resumedAt = -Infinity } = ledger;
+  // Wake-ups write nothing in the backoff after a death, so the wait tells nothing of them. The lease is reported.
+  if (lease) return { finding: undefined, nextDue: next.tick };
   // A backlog that is being worked off is not overdue.
-  const lastEnd = lease?.expiresAt ?? (runs[0] ? endOf(runs[0]) : -Infinity);
+  const lastEnd = runs[0] ? endOf(runs[0]) : -Infinity;
   const waitedMs = time.earliest - Math.max(next.at, lastEnd, resumedAt);
   if (waitedMs <= graceMs) return { finding: undefined, nextDue: next.tick };
   const why = `Tick ${timeText(next.tick)} has waited ${spanText(waitedMs)} for a wake-up. Check that the scheduler is woken.`;

@@ -1,8 +1,11 @@
 import type { StoreTime } from "../../lease/store.ts";
+import type { Timetable } from "../../options/schedule.ts";
 import { toIso } from "../../options/tick.ts";
 import { fateOf, findOpen, KEPT_RUNS, type Ledger, liveLease, MAX_AHEAD_MS, withoutOpen } from "../ledger.ts";
+import { only } from "../ranges.ts";
 import { type Change, type ChangeRule, isKnown, refuse, UNCHANGED, UNKNOWN, write } from "./change.ts";
 import { meantTick } from "./meant-tick.ts";
+import { objectToStray } from "./objections.ts";
 
 /** Past this, the tick that was reopened first is closed again. */
 export const MAX_REOPENED = 20;
@@ -11,6 +14,14 @@ interface Terms {
   retainMs: number;
   /** Also reopens a tick that may have done its work. */
   force: boolean;
+  timetableOf(ledger: Ledger): Timetable | undefined;
+}
+
+export interface Reopening {
+  /** The tick that the given time stands for. */
+  tick: number;
+  /** Why it may be mistyped. That is no objection, since a platform may stamp its ticks off the schedule. */
+  doubt?: string | undefined;
 }
 
 /** Whether the history reaches back to before the tick could first have started. */
@@ -58,9 +69,12 @@ function reopen(ledger: Ledger, tick: number): Ledger {
   return { ...ledger, open: all.map((open) => (closed.includes(open) ? { ...open, isReopened: false } : open)) };
 }
 
-export function retry(given: number, terms: Terms): ChangeRule {
+/** `meant` is told what each try is about. */
+export function retry(given: number, terms: Terms, meant: (reopening: Reopening) => void): ChangeRule {
   return (ledger, time, sent) => {
     const tick = meantTick(sent?.from ?? ledger, given);
+    const timetable = terms.timetableOf(ledger);
+    meant({ tick, doubt: timetable && objectToStray(sent?.from ?? ledger, only(tick), timetable, time)?.result?.why });
     if (!isKnown(ledger)) return UNKNOWN;
     // The tick has had its attempt since it was asked for, and must not get a second.
     const latestRun = latestRunAt(ledger, tick);
