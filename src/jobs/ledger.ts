@@ -27,6 +27,8 @@ export interface Ledger {
   settled: Range[];
   /** The latest tick at or below the watermark that succeeded. */
   lastSucceeded?: number | undefined;
+  /** The ticks that have committed some of their pages. Only a guard's row stores them. */
+  partlyCommitted?: number[] | undefined;
 
   schedules: StoredSchedule[];
   /** When the latest change of schedule was seen. */

@@ -7,6 +7,7 @@ import { parseCheckpoint } from "./checkpoint.ts";
 import type { Grant } from "./claim.ts";
 import { alreadyCommitted, alreadySaved, checkDatabase, commit, hasSaved } from "./commit.ts";
 import { hasCommitted, type Ledger } from "./ledger.ts";
+import { notePage } from "./partly-committed.ts";
 import type { Run } from "./run.ts";
 import { ownLease, save } from "./settle.ts";
 
@@ -48,10 +49,10 @@ export function startRecording({ row, claimant, policy, subject }: Turn, grant: 
       const saveIt: Change = (ledger) => save(ledger, token, checkpoint);
       // `values.map(run.save)` passes an index.
       if (transaction === undefined || typeof transaction === "number") return write(saveIt, undefined);
-      const saveOnce: Change = (ledger, ...rest) =>
+      const saveOnce: Change = (ledger) =>
         hasSaved(ledger, token, checkpoint, grant.checkpoint)
           ? { result: alreadySaved(subject) }
-          : saveIt(ledger, ...rest);
+          : save(notePage(ledger, grant.leased.lease.tick), token, checkpoint);
       return write(saveOnce, { transaction });
     },
     async commit(transaction) {

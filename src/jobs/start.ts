@@ -13,6 +13,7 @@ import {
   withOpen,
   withoutOpen,
 } from "./ledger.ts";
+import { isPartlyCommitted } from "./partly-committed.ts";
 import type { Policy } from "./policy.ts";
 import { cut, only } from "./ranges.ts";
 import { endLease, holdEnd } from "./settle.ts";
@@ -31,9 +32,11 @@ function movesWatermark(ledger: Ledger, tick: number, time: StoreTime): boolean 
   return !isAhead(tick, time) && !isPassedOver(ledger, tick);
 }
 
-function dropCheckpoint(open: OpenTick): OpenTick {
+function dropCheckpoint(ledger: Ledger, open: OpenTick): OpenTick {
   if (!open.checkpoint) return open;
-  return { tick: open.tick, attempts: usedAttempts(open), isReopened: open.isReopened };
+  // The operator asked for it to go on, not to write its committed pages again.
+  const isReopened = open.isReopened && !isPartlyCommitted(ledger, open.tick);
+  return { tick: open.tick, attempts: usedAttempts(open), isReopened };
 }
 
 /**
@@ -48,7 +51,7 @@ function makeWay(ledger: Ledger, starting: number | undefined): Ledger {
   const watermark = ledger.watermark?.tick ?? -Infinity;
   return {
     ...ledger,
-    open: ledger.scheduler ? ledger.open : ledger.open.filter(staysOpen).map(dropCheckpoint),
+    open: ledger.scheduler ? ledger.open : ledger.open.map((open) => dropCheckpoint(ledger, open)).filter(staysOpen),
     earlierSchedules: ledger.earlierSchedules.filter(({ until }) => until > watermark),
   };
 }

@@ -23,6 +23,13 @@ const commitThen = (rows, rest) =>
 
 const rolledBack = (run, transaction) => transaction((tx) => run.commit(tx).then(failing)).catch(() => {});
 
+/** Commits one page, and fails before the next. */
+const onePage = (rows) =>
+  on(rows, async (run, transaction) => {
+    if (run.checkpoint === undefined) await transaction((tx) => run.save(1, tx));
+    failing();
+  });
+
 const failureOf = (call) => call.finish().catch((error) => error);
 const finished = ({ events }) => events.find(({ type }) => type === "finished");
 
@@ -118,6 +125,35 @@ describe("under the guard", () => {
     await attempt(noon, (run) => run.continueLater(7));
     const work = on(rows, (run, transaction) => transaction((tx) => run.save(7, tx)));
     expect(await attempt(noon, work)).toBe("ran");
+  });
+
+  describe("a tick that has committed a page and used its attempts", () => {
+    const once = { ...noon, maxAttempts: 1 };
+    async function givenUp() {
+      const here = world();
+      await failureOf(here.start(once, onePage(here.rows)));
+      return { ...here, admin: createAdmin({ store: here.process().store }) };
+    }
+
+    test("is retried from its checkpoint, and then leaves no note in the row", async () => {
+      const { admin, start, state } = await givenUp();
+      await admin.retry("job", { tick: NOON });
+      expect(await start(once, (run) => run.checkpoint).finish()).toMatchObject({ value: 1 });
+      expect(await state()).not.toHaveProperty("partlyCommitted");
+    });
+
+    test.each([
+      ["before", false],
+      ["after", true],
+    ])("starts over only by force if a later tick took its checkpoint %s a retry", async (_, isReopened) => {
+      const { admin, attempt } = await givenUp();
+      if (isReopened) await admin.retry("job", { tick: NOON });
+      await attempt({ ...once, ...later });
+      await expect(admin.retry("job", { tick: NOON })).rejects.toThrow("would write them again");
+      expect(await attempt(once)).toBe("superseded");
+      await admin.retry("job", { tick: NOON, force: true });
+      expect(await attempt(once)).toBe("ran");
+    });
   });
 
   test("a rollback that the job swallows fails the run", async () => {
@@ -241,6 +277,19 @@ describe("under the scheduler", () => {
     const site = hourly((rows) => on(rows, work));
     await site.wakeUntil("12:30");
     expect([site.starts(), await site.health()]).toEqual([["12:00@12:00", "12:00@12:01"], "ok"]);
+  });
+
+  test.each(["latest", "every"])("with %j, no rerun repeats a page whose checkpoint is gone", async (missedTicks) => {
+    const site = hourly(onePage, { schedule: "* * * * *", missedTicks, maxAttempts: 1 });
+    await site.wakeUntil("12:13");
+    // The row keeps the checkpoints of the last ten that were given up.
+    await expect(site.admin.trigger("job", { tick: today("12:02") })).rejects.toMatchObject({ reason: "forgotten" });
+    const before = site.started.length;
+    await site.admin.backfill("job", { from: today("12:01"), to: today("12:12") });
+    await site.wakeUntil("12:30");
+    const reruns = site.started.slice(before).filter(({ run }) => run.tick <= today("12:13"));
+    expect(reruns.length).toBeGreaterThan(0);
+    expect(reruns.map(({ run }) => run.checkpoint)).toEqual(reruns.map(() => 1));
   });
 
   test('"skip" drops a tick that came after the commit, while the job went on', async () => {

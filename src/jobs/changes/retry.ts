@@ -2,6 +2,7 @@ import type { StoreTime } from "../../lease/store.ts";
 import type { Timetable } from "../../options/schedule.ts";
 import { toIso } from "../../options/tick.ts";
 import { fateOf, findOpen, KEPT_RUNS, type Ledger, liveLease, MAX_AHEAD_MS, withoutOpen } from "../ledger.ts";
+import { wouldRepeatPages } from "../partly-committed.ts";
 import { only } from "../ranges.ts";
 import { type Change, type ChangeRule, isKnown, refuse, UNCHANGED, UNKNOWN, write } from "./change.ts";
 import { meantTick } from "./meant-tick.ts";
@@ -54,6 +55,12 @@ function objectToRetry(ledger: Ledger, tick: number, time: StoreTime, { retainMs
   if (runs.length === 0 && lease?.tick !== tick && (!watermark || tick > watermark.tick)) {
     if (fate === "lost") return undefined;
     return refuse("not-blocked", `${it} has not started and no later tick has, so it needs no reopening`);
+  }
+  if (!force && wouldRepeatPages(ledger, tick)) {
+    return refuse(
+      "forgotten",
+      `${it} has committed pages and its checkpoint is gone, so a retry would write them again. Undo them and use force, or finish it by hand and resolve it`,
+    );
   }
   const isAllKnown =
     runs.length > 0 ? runs.at(-1)?.attempt === 1 : tick !== watermark?.tick && historyCovers(ledger, tick, retainMs);

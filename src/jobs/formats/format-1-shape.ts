@@ -27,9 +27,10 @@ export interface Format1 extends Versioned, Notes {
   schedule?: StoredSchedule | undefined;
   runs: StoredRun[];
 
-  /** A proven success overrides these two. */
+  /** A proven success overrides these three. */
   lost?: StoredSpan[] | undefined;
   resolved?: StoredSpan[] | undefined;
+  partlyCommitted?: number[] | undefined;
   /** The further schedules of a job that has several. They count only while `schedule` is the `first`. */
   moreSchedules?: { first: StoredSchedule; others: StoredSchedule[] } | undefined;
   scheduledSince?: number | undefined;
@@ -50,6 +51,7 @@ export const isFormat1 = fields({
   runs: listOf(isRun),
   lost: optional(listOf(isSpan)),
   resolved: optional(listOf(isSpan)),
+  partlyCommitted: optional(listOf(isTime)),
   moreSchedules: optional(fields({ others: Array.isArray })),
   scheduledSince: optional(isTime),
   earlierSchedules: optional(listOf(isEarlierSchedule)),

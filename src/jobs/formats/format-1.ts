@@ -11,6 +11,7 @@ import {
   type PastRun,
   usedAttempts,
 } from "../ledger.ts";
+import { stillPartlyCommitted } from "../partly-committed.ts";
 import { type Fate, forgetOldest, inOrder, join, only, type Range, uncovered } from "../ranges.ts";
 import { hasGoneWrong, hasLostTicks } from "../trouble.ts";
 import type { Format1, StoredSpan } from "./format-1-shape.ts";
@@ -77,7 +78,8 @@ function currentTrouble(ledger: Ledger): Ledger["trouble"] {
 export function decodeFormat1(stored: Format1): Ledger {
   const { fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, failedRequest, scheduledSince, ...coded } = stored;
   const { tickguard, watermark, succeeded, progress, reopened, lost, resolved, runs: storedRuns, ...rest } = coded;
-  const { schedule, moreSchedules, earlierSchedules = [], trouble, errors, history, alerts, ...unknown } = rest;
+  const { schedule, moreSchedules, earlierSchedules = [], partlyCommitted, ...ofNotes } = rest;
+  const { trouble, errors, history, alerts, ...unknown } = ofNotes;
   const notes = decodeNotes(stored, storedRuns.map(decodeRun));
   const { runs } = notes;
   const ledger: Ledger = {
@@ -86,6 +88,7 @@ export function decodeFormat1(stored: Format1): Ledger {
     open: [],
     settled: decodeSettled(stored, runs),
     lastSucceeded: succeeded,
+    partlyCommitted,
     schedules: decodeSchedules(stored),
     earlierSchedules,
     ...notes,
@@ -129,6 +132,7 @@ export function encodeFormat1(ledger: Ledger): Format1 {
     reopened: unlessEmpty(open.flatMap(({ tick, isReopened }) => (isReopened && tick !== undefined ? [tick] : []))),
     lost: spans("lost"),
     resolved: spans("resolved"),
+    partlyCommitted: unlessEmpty(stillPartlyCommitted(ledger)),
     schedule,
     moreSchedules: schedule && others.length > 0 ? { first: schedule, others } : undefined,
     earlierSchedules: unlessEmpty(ledger.earlierSchedules),
