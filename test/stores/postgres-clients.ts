@@ -12,6 +12,7 @@ import {
   onDrizzle,
   urlOf,
 } from "./clients.ts";
+import { billing, expectCannotCommit } from "./commits.ts";
 import { behavesOverTcp, failureOf } from "./over-tcp.ts";
 import { expectRefusal } from "./sql.ts";
 
@@ -157,6 +158,17 @@ export function behavesOnEachPostgresClient(server) {
     const store = postgresStore(client);
     const replies = [await store.read("a"), await store.swap("a", undefined, { rev: "r", state: "{}" })];
     for (const { time } of replies) expect(time.earliest).toBeGreaterThanOrEqual(+now - 1);
+  });
+
+  test("a client that prepares every statement can commit first in a transaction, and not outside one", async () => {
+    const opened = overPg(server().url, 2);
+    onTestFinished(opened.close);
+    // As Prisma's own engine and the drivers over HTTP do, with or without parameters.
+    const preparing = (on) => ({ query: (text, values) => on.query({ text, values, queryMode: "extended" }) });
+    const { deliver } = billing(opened);
+    expectCannotCommit(await deliver((run) => run.commit(preparing(opened.outside))), "a transaction that is open");
+    const outcome = await deliver((run) => opened.transaction((tx) => run.commit(preparing(tx))));
+    expect([outcome.lease, (await deliver(() => {})).reason]).toEqual(["released", "duplicate"]);
   });
 
   test("a client that gives rows as arrays is refused, and no row is blamed", async () => {

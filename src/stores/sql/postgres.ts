@@ -33,8 +33,8 @@ const CLASH = /(^|Code: `)40001\b/;
 
 // now() would be the start of the transaction, on a connection that is inside one.
 const NOW = sql`floor(extract(epoch from statement_timestamp()) * 1000)::bigint`;
-// The two are equal in a statement that is a transaction by itself, provided that it has no parameters.
-const IN_TRANSACTION = sql`statement_timestamp() <> transaction_timestamp()`;
+// Only a transaction that has written has an id when a statement starts. One that has none is given one here.
+const HAS_WRITTEN = sql`case when txid_current_if_assigned() is null then txid_current() * 0 else 1 end`;
 
 /** An E string reads the same whatever standard_conforming_strings is set to. */
 export const withLiterals = (statement: Statement): Statement =>
@@ -54,13 +54,17 @@ export function storeOnPostgres(client: Client, named: Table): Store {
   }
 
   async function swapIn(transaction: unknown, change: Change<string>): Promise<Result> {
-    const statement = sql`with t as (${replaceOrKeep(table, change)} and ${IN_TRANSACTION} returning rev, state)
-      select c.clock, c.open, t.rev, t.state
-      from (select ${NOW} as clock, (${IN_TRANSACTION})::int as open) c left join t on true`;
-    const [result] = await query(withLiterals(statement), client.within(transaction)).catch((error) => {
-      throw explainInTransaction(error, FAULTS, CLASH);
-    });
-    if (result && Number(result.open)) return result;
+    const statement = sql`with c as (select ${NOW} as clock, ${HAS_WRITTEN} as open),
+        t as (${replaceOrKeep(table, change)} and (select open from c) = 1 returning rev, state)
+      select c.clock, c.open, t.rev, t.state from c left join t on true`;
+    const execute = client.within(transaction);
+    // A transaction that had written nothing has an id the second time. A pool never has.
+    for (let tries = 0; tries < 2; tries++) {
+      const [result] = await query(statement, execute).catch((error) => {
+        throw explainInTransaction(error, FAULTS, CLASH);
+      });
+      if (result && Number(result.open)) return result;
+    }
     throw notATransaction("a transaction that is open, not a pool or a connection before BEGIN or after COMMIT");
   }
 
