@@ -1,11 +1,13 @@
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { createClient } from "@libsql/client";
 import { drizzle as overProxy } from "drizzle-orm/sqlite-proxy";
 import { drizzleStore } from "tickguard/drizzle/sqlite";
 import { createTableSql, sqliteStore } from "tickguard/sqlite";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { behavesAsClient, DRIZZLE_VERSIONS, INVOICES_SQL, onDrizzle } from "./clients.ts";
-import { conforms } from "./conforms.ts";
+import { billing } from "./commits.ts";
+import { commitConforms, conforms } from "./conforms.ts";
 import { failureOf } from "./over-tcp.ts";
 import { expectRefusal } from "./sql.ts";
 
@@ -58,6 +60,39 @@ export function behavesOnEachSqliteClient(folder) {
   for (const [name, open] of Object.entries(CLIENTS)) behavesAsClient(`with ${name}`, () => open(url));
 
   conforms("with no ORM", () => sqliteStore(client));
+
+  describe("with Drizzle on a synchronous driver", () => {
+    async function open() {
+      const { drizzle, drizzleStore, leasesTable, sql } = await onDrizzle(
+        "drizzle-orm-newest",
+        "sqlite",
+        "node-sqlite",
+      );
+      const db = drizzle({ client: new DatabaseSync(":memory:") });
+      // Any table will do for the job's rows, and this one is at hand in that version.
+      const invoices = leasesTable("invoices");
+      db.$client.exec(createTableSql() + createTableSql("invoices"));
+      const insert = (mark) => db.insert(invoices).values({ id: crypto.randomUUID(), rev: mark, state: "" });
+      const writes = {
+        add: (mark, work) => work([insert(mark)]),
+        count: async (mark) => db.all(sql`select 1 from invoices where rev = ${mark}`).length,
+      };
+      return { db, insert, store: drizzleStore(db), writes };
+    }
+    commitConforms("commit", open);
+
+    test.for([
+      ["a failing write", ({ insert }, mark) => [insert(mark), insert(null)], /insert into|NOT NULL/],
+      ["another database's query", async (_, mark) => [(await open()).insert(mark)], /not in the database/],
+      ["the database", ({ db }) => db, /take a list of queries/],
+    ])("a commit with %s leaves no row, and the tick runs again", async ([, listOf, words]) => {
+      const opened = await open();
+      const { name, deliver, count } = billing({ ...opened, store: () => opened.store });
+      const error = await deliver(async (run) => run.commit(await listOf(opened, name)));
+      expect(error.message).toMatch(words);
+      expect([await count(), (await deliver((run) => run.attempt)).value]).toEqual([0, 2]);
+    });
+  });
 
   test("sqliteStore refuses what is not libSQL's client", () => {
     for (const other of [undefined, {}, url]) expect(() => sqliteStore(other)).toThrow("createClient()");

@@ -1,7 +1,7 @@
 import type { SQL } from "drizzle-orm";
 import { index, integer, type SQLiteTable, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Store } from "../../lease/store.ts";
-import { cannotCommit, notATransaction, onAnotherDatabase } from "../../lease/transactions.ts";
+import { notATransaction, onAnotherDatabase } from "../../lease/transactions.ts";
 import { type Execute, hasMethods } from "../sql/client.ts";
 import { libSqlFileWriter, type SqliteClient, storeOnSqlite, withLiterals } from "../sql/sqlite.ts";
 import { dueIndex, parseTableName } from "../sql/table.ts";
@@ -31,12 +31,26 @@ export const leases: SQLiteTable = /* @__PURE__ */ leasesTable();
 interface Database {
   all(query: SQL): unknown;
   batch?(queries: unknown[]): Promise<unknown[]>;
+  transaction?(work: () => unknown): unknown;
   resultKind?: "sync" | "async";
   $client?: unknown;
 }
 
+const isSynchronous = (db: Database): boolean => db.resultKind === "sync";
+
+/** Runs all as one transaction, and gives the rows of ours. */
+async function runTogether(db: Database, ours: SQL, theirs: unknown[]): Promise<unknown> {
+  if (!isSynchronous(db)) return (await db.batch?.([db.all(ours), ...theirs]))?.[0];
+  // Such a driver has one connection, so its queries are inside the transaction.
+  return db.transaction?.(() => {
+    const rows = db.all(ours);
+    for (const query of theirs) (query as { run(): unknown }).run();
+    return rows;
+  });
+}
+
 function batcherOf(db: Database): SqliteClient["batch"] {
-  if (!db.batch) return undefined;
+  if (!db.batch && !isSynchronous(db)) return undefined;
   // A batch would run another database's query on this one without a word. A raw query does not say whose it is.
   const isForeign = (query: unknown): boolean => (Object(query).session?.client ?? db.$client) !== db.$client;
   return async (ours, theirs) => {
@@ -44,8 +58,7 @@ function batcherOf(db: Database): SqliteClient["batch"] {
       throw notATransaction("a list of Drizzle's queries that have not been run");
     if (theirs.some(isForeign)) throw onAnotherDatabase();
     // Before Drizzle 1.0, a raw query in a batch for D1 can have no parameters.
-    const replies = await db.batch?.([db.all(toSql(withLiterals(ours))), ...theirs]);
-    return replies?.[0];
+    return runTogether(db, toSql(withLiterals(ours)), theirs);
   };
 }
 
@@ -67,8 +80,10 @@ export function drizzleStore(db: { all(query: SQL): unknown }, options?: Drizzle
   });
   const primary = primaryOf<Database>(db);
   const within = (transaction: unknown): Execute => {
-    if (primary.resultKind !== "sync") return client.within(transaction);
-    throw cannotCommit(`A transaction of ${client.driver} cannot await. Use drizzle-orm/libsql.`);
+    if (!isSynchronous(primary)) return client.within(transaction);
+    throw notATransaction(
+      `a list of queries that have not been run, since a transaction of ${client.driver} cannot await`,
+    );
   };
   const calls = { within, write: libSqlFileWriter(primary.$client), batch: batcherOf(primary) };
   return storeOnSqlite({ ...client, ...calls }, drizzleTable(options));
