@@ -30,8 +30,8 @@ export function adminOn(settings: Settings): Admin {
     list: (options) =>
       readAll(settings, jobListing(settings, parseOptions({ name: parseName }, asOptions(options)).name)),
     ticks(name, options) {
-      const { job, since } = locate(settings, name, options, { since: parseSince });
-      return readTicks(settings, job, since);
+      const { job, ...window } = locate(settings, name, options, { since: parseSince, until: parseTick });
+      return readTicks(settings, job, window);
     },
     sendAlerts: async (onAlert) => sendAllAlerts(settings, parseFunction<OnAlert>(onAlert, "onAlert")),
     failedIds(name, options) {

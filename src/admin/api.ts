@@ -47,6 +47,8 @@ export interface BackfillOptions extends Omit<TriggerOptions, "tick"> {
 export interface TicksOptions extends Tenant {
   /** A time, or an age such as "3d". @default as far back as anything is known */
   since?: Tick | undefined;
+  /** The latest time to give, which is included. @default now */
+  until?: Tick | undefined;
 }
 
 /** The status after a change. */

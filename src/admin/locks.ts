@@ -43,12 +43,15 @@ export const LOCK_LISTING: Listing<LockStatus> = {
   describe: (row, time) => [statusOf(row, time)].find(isInUse),
 };
 
-export async function lockStatus(settings: AdminSettings, typedName: unknown): Promise<LockStatus> {
+export async function readLock(settings: AdminSettings, typedName: unknown): Promise<{ lock: LockStatus; asOf: Date }> {
   const name = parseLockName(typedName);
   const key = rowKey(settings.namespace ?? DEFAULT_NAMESPACE, "lock", name);
   const { row, time } = await readRow(settings, key);
-  return statusOf({ name, rowKey: key, state: row?.state }, time);
+  return { lock: statusOf({ name, rowKey: key, state: row?.state }, time), asOf: new Date(time.earliest) };
 }
+
+export const lockStatus = async (settings: AdminSettings, typedName: unknown): Promise<LockStatus> =>
+  (await readLock(settings, typedName)).lock;
 
 export async function releaseLock(settings: AdminSettings, typedName: unknown, fence: number): Promise<LockStatus> {
   const name = parseLockName(typedName);

@@ -6,8 +6,9 @@ import type { Ledger } from "../jobs/ledger.ts";
 import { covers } from "../jobs/ranges.ts";
 import { impliedSuccesses } from "../jobs/scheduler/known.ts";
 import { parseDuration } from "../options/duration.ts";
+import { ConfigError } from "../options/errors.ts";
 import type { Parser } from "../options/parse-options.ts";
-import { parseTick } from "../options/tick.ts";
+import { parseTick, toIso } from "../options/tick.ts";
 import { timetableFor } from "./cadence.ts";
 import { openHistory } from "./history.ts";
 import { type AdminSettings, type NamedRow, readRow } from "./listing.ts";
@@ -48,7 +49,7 @@ function rowReach(ledger: Ledger): number {
 export async function* readTicks(
   settings: AdminSettings,
   job: Omit<NamedRow, "state">,
-  since: Since | undefined,
+  { since, until = Infinity }: { since?: Since | undefined; until?: number | undefined },
 ): AsyncGenerator<TickStatus> {
   const { row, time } = await readRow(settings, job.rowKey);
   const ledger = anyJobFormat.decode(row?.state, job.rowKey);
@@ -59,6 +60,9 @@ export async function* readTicks(
   const named = namedTicks(ledger);
   const reach = rowReach(ledger);
   const oldest = since?.(time.earliest) ?? -Infinity;
+  if (until < oldest) {
+    throw new ConfigError(`The range is backwards. Did you mean since ${toIso(until)} until ${toIso(oldest)}?`);
+  }
 
   async function scheduledBefore(before: number): Promise<number> {
     const tick = timetable?.latest(Math.min(before - 1, time.earliest)) ?? -Infinity;
@@ -69,7 +73,7 @@ export async function* readTicks(
     return beforeJob ? scheduledBefore(beforeJob.from) : tick;
   }
 
-  for (let before = Infinity; ; ) {
+  for (let before = until + 1; ; ) {
     const scheduled = await scheduledBefore(before);
     const tick = Math.max(scheduled, history.ranBefore(before) ?? -Infinity, ...named.filter((each) => each < before));
     if (tick === -Infinity || tick < oldest) return;

@@ -27,3 +27,9 @@ export const timeText = (ms: number): string => toIso(ms).replace(/\.\d+Z$/, "Z"
 
 export const subjectOf = ({ name, key }: { name: string; key?: string | undefined }): string =>
   key ? `"${name}" for "${key}"` : `"${name}"`;
+
+export const numberText = (count: number): string => count.toLocaleString("en");
+
+/** Such as "1 job" and "2,000 jobs". */
+export const amountText = (count: number, noun: string): string =>
+  `${numberText(count)} ${noun}${count === 1 ? "" : "s"}`;

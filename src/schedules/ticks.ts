@@ -2,7 +2,7 @@ import { DAY, MINUTE, SECOND } from "../options/duration.ts";
 import { ConfigError, invalid } from "../options/errors.ts";
 import type { CronSchedule, StoredSchedule } from "../options/schedule.ts";
 import { calendarOf } from "./calendar.ts";
-import { readExpression } from "./dialects.ts";
+import { type Expression, readExpression } from "./dialects.ts";
 import { inZone, parseTimeZone } from "./zone.ts";
 
 /** When a schedule is due, in epoch milliseconds. `undefined` means that there is no such tick, or no telling. */
@@ -32,14 +32,8 @@ function splitZone({ cron, timeZone }: CronSchedule): [cron: string, timeZone: s
   return [rest, own || given || "UTC"];
 }
 
-/**
- * Throws a `ConfigError` that names the field at fault. `onlyPromised` leaves out the ticks that
- * the platform may or may not fire, for a health check that must not wait for them.
- */
-export function ticksOf(schedule: StoredSchedule, { onlyPromised = false } = {}): Ticks {
-  if ("fixedDelay" in schedule) return { kind: "fixedDelay", next: () => undefined, latest: () => undefined };
-  if ("fixedRate" in schedule) return every("fixedRate", schedule.fixedRate);
-
+/** Reads the text of a cron schedule, in which EventBridge also writes a rate. */
+export function readCron(schedule: CronSchedule): { periodMs: number } | { expression: Expression; timeZone: string } {
   const [cron, timeZone] = splitZone(schedule);
   const [, wrapper, inner] = /^(cron|rate)\s*\((.*)\)$/is.exec(cron.trim()) ?? [];
   const dialect = schedule.dialect ?? (wrapper ? "eventbridge" : "unix");
@@ -51,11 +45,25 @@ export function ticksOf(schedule: StoredSchedule, { onlyPromised = false } = {})
     );
   if (dialect === "cloudflare" && timeZone !== "UTC")
     throw invalid("schedule.timeZone", timeZone, '"UTC" or left out, since Cloudflare knows no other');
-  if (wrapper?.toLowerCase() === "rate") return every("rate", parseRate(inner ?? "", schedule));
+  if (wrapper?.toLowerCase() === "rate") return { periodMs: parseRate(inner ?? "", schedule) };
+  return { expression: readExpression(inner ?? cron, dialect, "schedule.cron"), timeZone };
+}
 
-  const calendar = calendarOf(readExpression(inner ?? cron, dialect, "schedule.cron"), "schedule.cron");
+/**
+ * Throws a `ConfigError` that names the field at fault. `onlyPromised` leaves out the ticks that
+ * the platform may or may not fire, for a health check that must not wait for them.
+ */
+export function ticksOf(schedule: StoredSchedule, { onlyPromised = false } = {}): Ticks {
+  if ("fixedDelay" in schedule) return { kind: "fixedDelay", next: () => undefined, latest: () => undefined };
+  if ("fixedRate" in schedule) return every("fixedRate", schedule.fixedRate);
+
+  const cron = readCron(schedule);
+  if ("periodMs" in cron) return every("rate", cron.periodMs);
+
+  const { expression, timeZone } = cron;
+  const calendar = calendarOf(expression, "schedule.cron");
   // AWS drops a time that the clocks jump over. It fires a repeated time once, and names no exception for intervals.
-  const isAws = dialect === "eventbridge";
+  const isAws = expression.dialect === "eventbridge";
   const seek = inZone(isAws && onlyPromised ? { ...calendar, fixedTimes: true } : calendar, timeZone, !isAws);
   const wholeSecond = (ms: number): number => Math.floor(ms / SECOND) * SECOND;
   return {

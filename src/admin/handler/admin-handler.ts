@@ -3,8 +3,9 @@ import { DEFAULT_NAMESPACE, parseStore } from "../../lease/options.ts";
 import type { Store } from "../../lease/store.ts";
 import { ConfigError } from "../../options/errors.ts";
 import { parseNamespace } from "../../options/names.ts";
-import { orFunction, parseCount, parseOptions } from "../../options/parse-options.ts";
+import { orFunction, parseCount, parseFunction, parseOptions } from "../../options/parse-options.ts";
 import { parseSecret, type Secret } from "../../triggers/http/secret.ts";
+import type { Alert } from "../alerts/raise.ts";
 import type { AdminOptions } from "../api.ts";
 import { ADMIN_OPTIONS } from "../options.ts";
 import { parseAuthorize } from "./access.ts";
@@ -21,6 +22,8 @@ export interface AdminHandlerOptions<Env = unknown> extends Omit<AdminOptions, "
   authorize?: ((request: Request, env: Env) => Access | false | PromiseLike<Access | false>) | undefined;
   /** @default "default" */
   namespace?: string | ((env: Env) => string) | undefined;
+  /** Sends what `POST /api/send-alerts` and the page's button raise. */
+  onAlert?: ((alert: Alert, env: Env) => unknown) | undefined;
   /** How many jobs the page, `/health` and `/metrics` read. @default 5000, or 500 on Workers */
   maxJobs?: number | undefined;
 }
@@ -36,6 +39,7 @@ const OPTIONS = {
   namespace: orFunction(parseNamespace),
   token: parseSecret,
   authorize: parseAuthorize,
+  onAlert: parseFunction<(alert: Alert, env: unknown) => unknown>,
   maxJobs: parseCount,
 };
 
@@ -62,6 +66,7 @@ export function adminHandler<Env = unknown>(options: AdminHandlerOptions<Env>): 
     namespace,
     token,
     authorize,
+    onAlert,
     maxJobs = defaultMaxJobs(),
     ...fixed
   } = parseOptions(OPTIONS, options, ["store"]);
@@ -69,7 +74,13 @@ export function adminHandler<Env = unknown>(options: AdminHandlerOptions<Env>): 
 
   function settingsFor(env: unknown): RequestSettings {
     try {
-      return { ...fixed, maxJobs, store: store(env), namespace: namespace?.(env) ?? DEFAULT_NAMESPACE };
+      return {
+        ...fixed,
+        maxJobs,
+        store: store(env),
+        namespace: namespace?.(env) ?? DEFAULT_NAMESPACE,
+        onAlert: onAlert && ((alert) => onAlert(alert, env)),
+      };
     } catch (error) {
       throw asServerFault(error);
     }

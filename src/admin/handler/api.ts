@@ -2,15 +2,15 @@ import type { Hono } from "hono";
 import { adminOn, jobListing } from "../admin.ts";
 import { type Listing, readPage } from "../listing.ts";
 import { LOCK_LISTING, lockStatus } from "../locks.ts";
-import { RefusedError } from "../refused.ts";
-import { subjectOf } from "../words.ts";
+import { isHealthy, summarize } from "../summary.ts";
 import { applyChange, CHANGES } from "./changes.ts";
 import type { AppContext, AppEnv, RequestSettings } from "./context.ts";
 import { unwrapCursor, wrapCursor } from "./cursor.ts";
 import { failedIdsPage } from "./failed-ids.ts";
 import { METRICS_TYPE, metricsOf } from "./metrics.ts";
-import { requestProblem } from "./problems.ts";
-import { isHealthy, nameIn, summarize, surveyJobs } from "./survey.ts";
+import { requestProblem, unknownJob } from "./problems.ts";
+import { nameIn, surveyJobs } from "./survey.ts";
+import { ticksPage } from "./ticks.ts";
 
 const MAX_UNHEALTHY_SHOWN = 20;
 
@@ -36,10 +36,11 @@ export function addApi(app: Hono<AppEnv>): void {
   app.get("/api/status", async (c) => {
     const { name = "", key } = c.req.query();
     const status = await adminOn(c.env.settings()).status(name, { key });
-    if (status) return c.json(status);
-    const message = `There is no job ${subjectOf({ name, key })}. Check the name, the key and the namespace.`;
-    throw new RefusedError("unknown", message);
+    if (!status) throw unknownJob({ name, key });
+    return c.json(status);
   });
+
+  app.get("/api/ticks", async (c) => c.json(await ticksPage(c.env.settings(), c.req.query())));
 
   app.get("/api/failed-ids", async (c) => c.json(await failedIdsPage(c.env.settings(), c.req.query())));
 
@@ -51,9 +52,10 @@ export function addApi(app: Hono<AppEnv>): void {
   app.get("/api/lock-status", async (c) => c.json(await lockStatus(c.env.settings(), c.req.query("name"))));
 
   for (const change of CHANGES) {
-    app.post(`/api/${change}`, async (c) =>
-      c.json(await applyChange(adminOn(c.env.settings()), change, await jsonBody(c))),
-    );
+    app.post(`/api/${change}`, async (c) => {
+      const fields = change === "send-alerts" ? {} : await jsonBody(c);
+      return c.json(await applyChange(c.env.settings(), change, fields));
+    });
   }
 
   app.get("/health", async (c) => {

@@ -1,33 +1,35 @@
-// The routes for people. The page's forms post to its own address, so it needs no base path.
+// The routes for people. The page reads from and posts to its own address, so it needs no base path.
 
 import type { Hono } from "hono";
-import { adminOn } from "../admin.ts";
-import { overview } from "../page/overview.ts";
-import { problemPage, signInPage } from "../page/shell.ts";
+import { rowKey } from "../../lease/keys.ts";
+import { readRow } from "../listing.ts";
+import { linkTo, showDirectionMarks } from "../page/parts.ts";
+import { SCRIPT_HEADER } from "../page/scripts/refresh.ts";
+import { type Frame, pageOf, problemScreen, refreshOf, signInPage } from "../page/shell.ts";
 import { hasSession, signIn, signOut } from "./access.ts";
 import { applyChange } from "./changes.ts";
 import type { AppContext, AppEnv } from "./context.ts";
-import { type Problem, problemOf, requestProblem } from "./problems.ts";
-import { surveyJobs, surveyLocks } from "./survey.ts";
+import { type Problem, requestProblem } from "./problems.ts";
+import { readScreen, VIEW_FIELDS, type View } from "./screens.ts";
 
-// The rest of a query is dropped, in case someone has put the token there.
-const VIEW = ["name", "key", "q"];
+// No stored name or key has spaces around it. The rest of a query is dropped, in case someone has put the token there.
+const viewOf = ({ req }: AppContext): View =>
+  Object.fromEntries(VIEW_FIELDS.map((field) => [field, req.query(field)?.trim() || undefined]));
 
-function backToPage(c: AppContext, changed?: string): Response {
-  const view = Object.entries(c.req.query()).filter(([field]) => VIEW.includes(field));
-  return c.redirect(`?${new URLSearchParams(changed ? [...view, ["changed", changed]] : view)}`, 303);
-}
+const backToPage = (c: AppContext): Response => c.redirect(linkTo(viewOf(c)), 303);
 
 const formOf = ({ req }: AppContext): Promise<Record<string, unknown>> =>
   req.parseBody().catch(() => Promise.reject(requestProblem(400, "The form cannot be read.")));
 
-async function showOverview(c: AppContext, problem?: Problem): Promise<Response> {
-  const settings = c.env.settings();
-  const { name, key, q, changed } = c.req.query();
-  const [jobs, locks] = await Promise.all([surveyJobs(settings, { name, key }), surveyLocks(settings, { name, key })]);
-  const view = { nonce: c.var.nonce, namespace: settings.namespace, name, key, q, changed, jobs, locks };
-  const page = overview({ ...view, alert: problem?.message, isSignedIn: await hasSession(c) });
-  return c.html(page, problem?.status ?? 200);
+const isFromScript = ({ req }: AppContext): boolean => req.header(SCRIPT_HEADER) !== undefined;
+
+// By this the script tells our answers from those of a proxy or of another sign-in.
+const TO_SCRIPT = { [SCRIPT_HEADER]: "1" };
+
+async function frameOf(c: AppContext, namespace?: string): Promise<Frame> {
+  const { view, q } = viewOf(c);
+  const tab = view === "locks" ? view : "jobs";
+  return { nonce: c.var.nonce, namespace, tab, q, canWrite: c.var.access !== "read", canSignOut: await hasSession(c) };
 }
 
 /** Answers a sign-in, which is the one request that needs no access yet. */
@@ -39,15 +41,29 @@ export async function answerSignIn(c: AppContext): Promise<Response | undefined>
   return c.html(signInPage(c.var.nonce, "That is not the token."), 401);
 }
 
-export function showProblem(c: AppContext, { status, message }: Problem): Response | Promise<Response> {
-  const { nonce } = c.var;
-  if (status !== 401 || !c.env.token) return c.html(problemPage(nonce, message), status);
+export async function showProblem(c: AppContext, { status, message }: Problem): Promise<Response> {
+  if (isFromScript(c)) {
+    const told = status === 401 ? "Your sign-in has ended. Reload the page." : showDirectionMarks(message);
+    return c.json({ error: { message: told } }, status, TO_SCRIPT);
+  }
+  if (status !== 401 || !c.env.token) return c.html(pageOf(await frameOf(c), problemScreen(message)), status);
   const why = c.req.method === "POST" ? "Your session has ended, so nothing was changed." : undefined;
-  return c.html(signInPage(nonce, why), status);
+  return c.html(signInPage(c.var.nonce, why), status);
 }
 
 export function addPage(app: Hono<AppEnv>): void {
-  app.get("/", (c) => showOverview(c));
+  app.get("/", async (c) => {
+    const settings = c.env.settings();
+    const view = viewOf(c);
+    if (view.view === "ping") {
+      // No job has the empty name, so this costs one read and only shows that the store answers.
+      await readRow(settings, rowKey(settings.namespace, "job", ""));
+      return c.json({}, 200, TO_SCRIPT);
+    }
+    const [screen, status] = await readScreen(settings, view, c.var.access === "write");
+    if (isFromScript(c)) return c.html(refreshOf(screen), 200, TO_SCRIPT);
+    return c.html(pageOf(await frameOf(c, settings.namespace), screen), status);
+  });
 
   app.post("/", async (c) => {
     const { action, ...fields } = await formOf(c);
@@ -55,11 +71,7 @@ export function addPage(app: Hono<AppEnv>): void {
       signOut(c);
       return backToPage(c);
     }
-    try {
-      const { name, key } = await applyChange(adminOn(c.env.settings()), action, fields);
-      return backToPage(c, action === "release-lock" ? undefined : JSON.stringify([name, key]));
-    } catch (error) {
-      return showOverview(c, problemOf(error));
-    }
+    const { message = "Done." } = await applyChange(c.env.settings(), action, fields);
+    return isFromScript(c) ? c.json({ message: showDirectionMarks(message) }, 200, TO_SCRIPT) : backToPage(c);
   });
 }

@@ -1,10 +1,12 @@
 import type { Context } from "hono";
+import type { OnAlert } from "../alerts/raise.ts";
 import type { Settings } from "../options.ts";
 
 /** The handler's options, worked out for one request. */
 export interface RequestSettings extends Settings {
   namespace: string;
   maxJobs: number;
+  onAlert: OnAlert | undefined;
 }
 
 /** What a request may do. */

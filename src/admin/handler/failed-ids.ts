@@ -7,7 +7,7 @@ import type { RequestSettings } from "./context.ts";
 import { unwrapCursor, wrapCursor } from "./cursor.ts";
 
 /** One answer of `/api/failed-ids`. It has a cursor until the last. */
-export async function failedIdsPage(settings: RequestSettings, query: Record<string, string>) {
+export async function failedIdsPage(settings: RequestSettings, query: Record<string, string | undefined>) {
   const name = parseName(query.name, "name");
   const key = query.key === undefined ? undefined : parseKey(query.key, "key");
   const job = { name, key, rowKey: rowKey(settings.namespace ?? DEFAULT_NAMESPACE, "job", name, key) };

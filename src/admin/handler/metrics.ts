@@ -1,7 +1,7 @@
 import { SECOND } from "../../options/duration.ts";
 import { HEALTHS } from "../health/index.ts";
 import type { JobStatus } from "../status.ts";
-import type { Survey } from "./survey.ts";
+import type { Survey } from "../summary.ts";
 
 export const METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 

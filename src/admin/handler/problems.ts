@@ -1,5 +1,6 @@
 import { ConfigError, StoreError, scrub } from "../../options/errors.ts";
 import { type RefusalReason, RefusedError } from "../refused.ts";
+import { subjectOf } from "../words.ts";
 
 type Status = 400 | 401 | 403 | 404 | 409 | 413 | 500 | 503;
 
@@ -23,6 +24,9 @@ export class Problem extends Error {
 
 export const requestProblem = (status: Status, message: string): Problem =>
   new Problem(status, "TICKGUARD_REQUEST", message);
+
+export const unknownJob = (job: { name: string; key: string | undefined }): RefusedError =>
+  new RefusedError("unknown", `There is no job ${subjectOf(job)}. Check the name, the key and the namespace.`);
 
 export function problemOf(error: unknown): Problem {
   if (error instanceof Problem) return error;

@@ -2,42 +2,33 @@ import { parseName } from "../../options/names.ts";
 import { adminOn, jobListing } from "../admin.ts";
 import { HEALTHS } from "../health/index.ts";
 import { type Listing, readPages } from "../listing.ts";
-import { isInUse, LOCK_LISTING, type LockStatus, lockStatus } from "../locks.ts";
+import { LOCK_LISTING, type LockStatus } from "../locks.ts";
 import type { JobStatus } from "../status.ts";
+import type { Filter, Survey } from "../summary.ts";
 import type { RequestSettings } from "./context.ts";
-
-export interface Survey<T> {
-  items: T[];
-  /** False if the store may hold more than was read. */
-  complete: boolean;
-  asOf: Date;
-}
-
-export interface Filter {
-  name?: string | undefined;
-  key?: string | undefined;
-}
+import { unwrapCursor, wrapCursor } from "./cursor.ts";
 
 // In a table that others share, a page may hold few of our rows or none.
 const MIN_PAGES = 50;
 const ROWS_A_PAGE = 50;
 
-// Locks come and go, and leave many free rows behind.
-const MAX_LOCK_ROWS = 100;
-
-/** Reads little more than `maxRows` rows, in a bounded number of calls. */
-async function survey<T>(settings: RequestSettings, listing: Listing<T>, maxRows: number): Promise<Survey<T>> {
+/** Reads little more than `maxJobs` rows, in a bounded number of calls. */
+async function survey<T>(settings: RequestSettings, listing: Listing<T>, from?: string): Promise<Survey<T>> {
+  const { maxJobs } = settings;
   const items: T[] = [];
-  let pagesLeft = Math.max(MIN_PAGES, maxRows / ROWS_A_PAGE);
-  let [complete, rows, now] = [false, 0, 0];
-  for await (const page of readPages(settings, listing)) {
+  let pagesLeft = Math.max(MIN_PAGES, maxJobs / ROWS_A_PAGE);
+  let [rowCount, now] = [0, 0];
+  let next: string | undefined;
+  for await (const page of readPages(settings, listing, await unwrapCursor(from))) {
     items.push(...page.items.values());
-    rows += page.rowCount;
-    complete = page.cursor === undefined && items.length <= maxRows;
+    rowCount += page.rowCount;
+    next = page.cursor;
     now = page.time.earliest;
-    if (rows > maxRows || --pagesLeft <= 0) break;
+    if (rowCount > maxJobs || --pagesLeft <= 0) break;
   }
-  return { items: items.slice(0, maxRows), complete, asOf: new Date(now) };
+  const isLaterPart = from !== undefined;
+  const complete = !isLaterPart && next === undefined;
+  return { items, complete, isLaterPart, cursor: await wrapCursor(next), rowCount, asOf: new Date(now) };
 }
 
 export const nameIn = ({ name }: Filter): string | undefined => (name ? parseName(name, "name") : undefined);
@@ -50,43 +41,34 @@ export const worstFirst = (left: JobStatus, right: JobStatus): number =>
   byText(left.name, right.name) ||
   byText(left.key, right.key);
 
-/** The jobs of the namespace, of one name or of one tenant, with the worst first. */
+const listingOf = (settings: RequestSettings, name: string | undefined): Listing<JobStatus> => ({
+  ...jobListing(settings, name),
+  onlyTenants: name !== undefined,
+});
+
+/** For a monitor: the jobs of the namespace, of one name or of one tenant, with the worst first. */
 export async function surveyJobs(settings: RequestSettings, filter: Filter): Promise<Survey<JobStatus>> {
   const { name = "", key } = filter;
   // Read directly, so that a job is found however far into a listing it lies.
   const named = name || key ? await adminOn(settings).status(name, { key: key || undefined }) : undefined;
   if (key) return { items: named ? [named] : [], complete: true, asOf: named?.asOf ?? new Date() };
 
-  const listing = { ...jobListing(settings, nameIn(filter)), onlyTenants: name !== "" };
-  const listed = await survey(settings, listing, settings.maxJobs);
-  const items = named ? [named, ...listed.items] : listed.items;
-  return { ...listed, items: items.sort(worstFirst) };
+  const { items, complete, asOf } = await survey(settings, listingOf(settings, nameIn(filter)));
+  const jobs = [...(named ? [named] : []), ...items.slice(0, settings.maxJobs)];
+  return { items: jobs.sort(worstFirst), complete: complete && items.length <= settings.maxJobs, asOf };
 }
 
-/** The locks that are in use, or the one of that name. */
-export async function surveyLocks(
+/** For the page: one part of the namespace's jobs or of a name's tenants, with the worst first. */
+export async function surveyPart(
   settings: RequestSettings,
-  { name, key }: Filter,
-): Promise<Omit<Survey<LockStatus>, "asOf">> {
-  if (name) return { items: key ? [] : [await lockStatus(settings, name)].filter(isInUse), complete: true };
-  const { items, complete } = await survey(settings, LOCK_LISTING, MAX_LOCK_ROWS);
-  return { items: items.sort((left, right) => byText(left.name, right.name)), complete };
+  { name, cursor }: { name?: string; cursor: string | undefined },
+): Promise<Survey<JobStatus>> {
+  const part = await survey(settings, listingOf(settings, name), cursor);
+  return { ...part, items: part.items.sort(worstFirst) };
 }
 
-export const isHealthy = ({ health }: JobStatus): boolean => health === "ok";
-
-const countText = (count: number, thing: string): string => `${count} ${thing}${count === 1 ? "" : "s"}`;
-
-/** In a sentence, which never calls jobs healthy that were not read. */
-export function summarize({ items, complete }: Survey<JobStatus>): { healthy: boolean; message: string } {
-  const unwell = items.filter((job) => !isHealthy(job)).length;
-  const jobs = countText(items.length, "job");
-  const healthy = complete && items.length > 0 && unwell === 0;
-  if (!complete) {
-    const verdict = `${unwell} of the first ${jobs} ${unwell === 1 ? "needs" : "need"} attention`;
-    return { healthy, message: `${verdict}, and the rest were not read.` };
-  }
-  if (items.length === 0) return { healthy, message: "No job was found." };
-  if (unwell > 0) return { healthy, message: `${unwell} of ${jobs} ${unwell === 1 ? "needs" : "need"} attention.` };
-  return { healthy, message: items.length === 1 ? "The job is healthy." : `All ${jobs} are healthy.` };
+/** The locks that are in use. */
+export async function surveyLocks(settings: RequestSettings, cursor: string | undefined): Promise<Survey<LockStatus>> {
+  const part = await survey(settings, LOCK_LISTING, cursor);
+  return { ...part, items: part.items.sort((left, right) => byText(left.name, right.name)) };
 }

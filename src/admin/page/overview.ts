@@ -1,77 +1,81 @@
-import { html, raw } from "hono/html";
-import { type Filter, type Survey, summarize } from "../handler/survey.ts";
-import { HEALTHS } from "../health/index.ts";
-import type { LockStatus } from "../locks.ts";
+import { html } from "hono/html";
 import type { JobStatus } from "../status.ts";
-import { subjectOf } from "../words.ts";
-import { jobCard } from "./job-card.ts";
-import { lockCard } from "./lock-card.ts";
-import { exactTime, type Html } from "./parts.ts";
-import { SCRIPT } from "./script.ts";
-import { alertBox, shell } from "./shell.ts";
+import { isHealthy, type Survey, summarize } from "../summary.ts";
+import { numberText } from "../words.ts";
+import { jobRow, tally, tenantsRow } from "./job-rows.ts";
+import { partNotice, search } from "./look-up.ts";
+import { type Action, actionButtons, type Html } from "./parts.ts";
+import type { Screen } from "./shell.ts";
 
-export interface Overview extends Filter {
-  nonce: string;
+export interface Overview {
   namespace: string;
   jobs: Survey<JobStatus>;
-  locks: Omit<Survey<LockStatus>, "asOf">;
-  /** The text in the search box. */
   q: string | undefined;
-  /** The name and key of the job that was just changed, as JSON. */
-  changed: string | undefined;
-  alert: string | undefined;
-  isSignedIn: boolean;
+  canSendAlerts: boolean;
 }
 
-const LEGEND = ["succeeded", "failed", "abandoned", "continued", "running"];
+type Tenants = [JobStatus, ...JobStatus[]];
 
-function tally(jobs: JobStatus[]): Html[] {
-  return [...HEALTHS, "running", "paused"].flatMap((word) => {
-    const count = jobs.filter(({ health, state }) => health === word || state === word).length;
-    return count ? [html`<li class="${word}"><b>${count}</b> ${word}</li>`] : [];
-  });
+const MAX_ROWS = 200;
+
+const SEND_ALERTS: Action = {
+  label: "Send alerts",
+  question: "Send alerts now",
+  effect: "Each incident that nobody has been told of raises its alert.",
+  fields: { action: "send-alerts" },
+};
+
+export const searchJobs = (jobs: JobStatus[], q: string | undefined): JobStatus[] =>
+  search(jobs, q, ({ name, key, health, state, lease, lastError, fanOut = [] }) => [
+    ...[name, key, health, state, lease?.holder],
+    ...[lastError?.name, lastError?.message],
+    ...fanOut.flatMap(({ failedIds }) => failedIds),
+  ]);
+
+function tenantsByName(jobs: JobStatus[]): Tenants[] {
+  const byName = new Map<string, Tenants>();
+  for (const job of jobs.filter(({ key }) => key)) {
+    const tenants = byName.get(job.name);
+    if (tenants) tenants.push(job);
+    else byName.set(job.name, [job]);
+  }
+  return [...byName.values()];
 }
 
-/** Told from the job's state and not from the address, so that a link cannot make the page lie. */
-function changeNotice({ jobs, changed, alert }: Overview): Html | undefined {
-  const job = alert ? undefined : jobs.items.find(({ name, key }) => JSON.stringify([name, key]) === changed);
-  return job && html`<p class="notice" role="status">${subjectOf(job)} is ${job.state}.</p>`;
+/** Only the rows that are shown are drawn. */
+export function rowList(heading: string, rows: (() => Html)[]): Html | undefined {
+  if (rows.length === 0) return undefined;
+  const more = rows.length - MAX_ROWS;
+  return html`<section><h2>${heading}</h2><ul class="panel flush">${rows.slice(0, MAX_ROWS).map((draw) => draw())}</ul>
+${more > 0 && html`<p class="muted">Search to see the other ${numberText(more)}.</p>`}</section>`;
 }
 
-const lookUp = ({ name, key }: Filter, why: string): Html => html`<form class="notice look-up"><p>${why}</p>
-<input name="name" aria-label="Exact name" placeholder="Exact name" value="${name}" required>
-<input name="key" aria-label="Key" placeholder="Key (optional)" value="${key}"><button>Look up</button></form>`;
-
-function lockSection(view: Overview): Html | undefined {
-  const { items, complete } = view.locks;
-  if (complete && items.length === 0) return undefined;
-  return html`<div class="heading"><h2>Locks in use</h2></div>
-${!complete && lookUp({}, "The store has more locks than this page reads. Look one up by its name.")}
-<ul class="cards">${items.map((lock) => lockCard(lock, view.jobs.asOf))}</ul>`;
+function sections(jobs: JobStatus[], q: string | undefined): (Html | undefined)[] {
+  const own = jobs.filter(({ key }) => !key);
+  const tenants = tenantsByName(jobs);
+  const jobRows = (well: boolean) => own.filter((job) => isHealthy(job) === well).map((job) => () => jobRow(job));
+  const tenantRows = (well: boolean) =>
+    tenants.filter(([worst]) => isHealthy(worst) === well).map((group) => () => tenantsRow(group, q));
+  return [
+    rowList("Needs attention", [...jobRows(false), ...tenantRows(false)]),
+    rowList("Jobs", jobRows(true)),
+    rowList("Tenants", tenantRows(true)),
+  ];
 }
 
-export function overview(view: Overview): Html {
-  const { nonce, namespace, jobs, name, key, q, alert, isSignedIn } = view;
+function emptyText({ namespace, jobs, q }: Overview): Html {
+  if (jobs.items.length > 0) return html`Nothing matches “<bdi>${q}</bdi>”.`;
+  return html`A job appears after its first run or wake-up. If it has had one, check that it uses this store and the namespace <code>${namespace}</code>.`;
+}
+
+export function overview(view: Overview): Screen {
+  const { namespace, jobs, q, canSendAlerts } = view;
   const { healthy, message } = summarize(jobs);
-  const tools = html`<span class="namespace" title="Namespace">${namespace}</span>
-<span class="as-of muted">As of ${exactTime(jobs.asOf)} UTC</span><button type="button" id="refresh">Refresh</button>
-${isSignedIn && html`<form method="post"><button name="action" value="sign-out">Sign out</button></form>`}`;
-
-  const main = html`${alertBox(alert)}${changeNotice(view)}
-<div class="summary"><div><h1 class="${healthy ? "ok" : "failing"}">${message}</h1><ul class="tally">${tally(jobs.items)}</ul></div>
-<input id="search" type="search" aria-label="Search" placeholder="Search name, key or holder  ( / )" value="${q}" autocomplete="off"></div>
-${name && html`<p class="notice">Only ${subjectOf({ name, key })} is shown. <a href="?">Show all jobs</a></p>`}
-${!jobs.complete && lookUp(view, "The store has more than this page reads. Look a job up, or raise maxJobs.")}
-${
-  jobs.items.length > 0
-    ? html`<div class="heading"><h2>Jobs</h2><ul class="legend" aria-hidden="true">${LEGEND.map((result) => html`<li class="${result}">${result}</li>`)}</ul></div>
-<ul class="cards">${jobs.items.map(jobCard)}</ul>`
-    : html`<p class="empty">A job appears after its first run. If one has run, check that it uses this store and the namespace <code>${namespace}</code>.</p>`
-}
-${lockSection(view)}
-<p id="no-match" class="empty" role="status" hidden>Nothing on this page matches.</p>
-<dialog aria-labelledby="question" aria-describedby="effect"><form method="post"><h2 id="question"></h2><p id="effect"></p><div id="fields"></div>
-<div class="actions"><button formmethod="dialog" autofocus>Cancel</button><button id="confirm"></button></div></form></dialog>
-<script nonce="${nonce}">${raw(SCRIPT)}</script>`;
-  return shell({ nonce, title: `${message.slice(0, -1)} · ${namespace}`, tools, main });
+  const isAllRunning = healthy && jobs.items.every(({ state }) => state !== "paused");
+  const found = searchJobs(jobs.items, q);
+  const main = html`<div class="title"><div><h1 class="verdict ${isAllRunning ? "ok" : ""}">${message}</h1>${tally(jobs.items)}</div>
+${actionButtons([SEND_ALERTS], canSendAlerts)}</div>
+${!jobs.complete && partNotice({ q, cursor: jobs.cursor })}
+${found.length > 0 ? sections(found, q) : html`<p class="empty">${emptyText(view)}</p>`}`;
+  return { title: `${message.slice(0, -1)} · ${namespace}`, main, asOf: jobs.asOf, rows: jobs.items.length };
 }

@@ -1,38 +1,85 @@
 import { html, raw } from "hono/html";
-import type { Html } from "./parts.ts";
+import { alertBox, exactTime, type Html, showDirectionMarks } from "./parts.ts";
+import { CHANGES_SCRIPT } from "./scripts/changes.ts";
+import { REFRESH_SCRIPT } from "./scripts/refresh.ts";
 import { STYLE } from "./style.ts";
 
-interface Shell {
-  nonce: string;
+/** One view of the page, which a refresh replaces whole. */
+export interface Screen {
   title: string;
-  tools?: Html;
   main: Html;
+  asOf?: Date | undefined;
+  /** About how many rows it read. The more, the less often it is refreshed. */
+  rows?: number;
 }
+
+/** What stays around the views. */
+export interface Frame {
+  nonce: string;
+  namespace: string | undefined;
+  tab: "jobs" | "locks";
+  /** The text in the search box. */
+  q: string | undefined;
+  canWrite: boolean;
+  canSignOut: boolean;
+}
+
+// An open tab then reads at most two rows a second.
+const REFRESH_MS_A_ROW = 500;
 
 const MARK =
   "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 24 24'><path fill='#2f6fed' d='M12 1l9 4v7c0 5-4 9-9 11-5-2-9-6-9-11V5z'/><path fill='none' stroke='#fff' stroke-width='2.5' d='M7.5 12l3 3 6-6'/></svg>";
 
-export const alertBox = (message: string | undefined): Html | undefined =>
-  message ? html`<p class="notice failing" role="alert">${message}</p>` : undefined;
+const DIALOG = html`<dialog aria-labelledby="question" aria-describedby="effect"><form>
+<h2 id="question"></h2><p id="effect"></p>
+<fieldset id="range"><label>From (UTC)<input name="from" type="datetime-local" step="any" required></label>
+<label>To (UTC)<input name="to" type="datetime-local" step="any" required></label></fieldset>
+<fieldset id="force"><label><input name="force" type="checkbox" value="true"> Force, even if the work may have been done</label></fieldset>
+<p id="refusal" class="notice failing" role="alert" hidden></p>
+<div class="actions"><button type="button" id="cancel">Cancel</button><button id="confirm"></button></div></form></dialog>`;
 
-export const shell = ({ nonce, title, tools, main }: Shell): Html => html`<!doctype html>
+const documentOf = (nonce: string, title: string, body: Html): Html => html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${title} · tickguard</title><link rel="icon" href="data:image/svg+xml,${encodeURIComponent(MARK)}">
-<style nonce="${nonce}">${raw(STYLE)}</style></head>
-<body><header><span class="brand">${raw(MARK)}tickguard</span>${tools}</header><main>${main}</main></body></html>`;
+<style nonce="${nonce}">${raw(STYLE)}</style></head><body>${body}</body></html>`;
 
-export const signInPage = (nonce: string, alert: string | undefined): Html =>
-  shell({
-    nonce,
-    title: "Sign in",
-    main: html`<form method="post" class="panel"><h1>Sign in</h1>${alertBox(alert)}
+const BRAND = html`<a class="brand" href="?">${raw(MARK)}tickguard</a>`;
+
+function header({ namespace, tab, q, canWrite, canSignOut }: Frame): Html {
+  const isLocks = tab === "locks";
+  return html`<header>${BRAND}${namespace && html`<span class="chip" title="Namespace">${namespace}</span>`}
+<nav><a href="?" aria-current="${!isLocks}">Jobs</a><a href="?view=locks" aria-current="${isLocks}">Locks</a></nav>
+<form role="search">${isLocks && html`<input type="hidden" name="view" value="locks">`}
+<input id="search" name="q" type="search" aria-label="Search" aria-keyshortcuts="/" value="${q}" autocomplete="off"
+placeholder="${isLocks ? "Search locks and holders" : "Search jobs, tenants and errors"}"></form>
+${!canWrite && html`<span class="chip">read-only</span>`}
+${canSignOut && html`<form method="post"><button name="action" value="sign-out">Sign out</button></form>`}</header>`;
+}
+
+const live = ({ title, main, asOf, rows = 0 }: Screen): Html =>
+  html`<main id="live" tabindex="-1" data-title="${title} · tickguard" data-refresh-ms="${rows * REFRESH_MS_A_ROW}">${main}
+<footer>${asOf && html`As of ${exactTime(asOf)}. Times are in UTC.`} <button type="button" id="refresh">Refresh</button></footer></main>`;
+
+const toText = async (markup: Html): Promise<string> => showDirectionMarks(String(await markup));
+
+export const refreshOf = (screen: Screen): Promise<string> => toText(live(screen));
+
+export function pageOf(frame: Frame, screen: Screen): Promise<string> {
+  const body = html`${header(frame)}<p id="outage" class="notice failing" role="alert" hidden></p>${live(screen)}
+<div id="result" role="status"></div>${DIALOG}
+<script type="module" nonce="${frame.nonce}">${raw(REFRESH_SCRIPT + CHANGES_SCRIPT)}</script>`;
+  return toText(documentOf(frame.nonce, screen.title, body));
+}
+
+export function signInPage(nonce: string, alert: string | undefined): Html {
+  const body = html`<header>${BRAND}</header><main><form method="post" class="panel narrow"><h1>Sign in</h1>${alertBox(alert)}
 <label for="token">Admin token</label><input id="token" name="token" type="password" autocomplete="current-password" required autofocus>
-<button class="primary" name="action" value="sign-in">Sign in</button></form>`,
-  });
+<button class="primary" name="action" value="sign-in">Sign in</button></form></main>`;
+  return documentOf(nonce, "Sign in", body);
+}
 
-export const problemPage = (nonce: string, message: string): Html =>
-  shell({
-    nonce,
-    title: "Error",
-    main: html`<div class="panel"><h1>The jobs cannot be shown</h1>${alertBox(message)}<a href="?">Try again</a></div>`,
-  });
+/** Its link is to the same address, so a link that was shared is not lost. */
+export const problemScreen = (message: string): Screen => ({
+  title: "The jobs cannot be shown",
+  main: html`<div class="panel narrow"><h1>The jobs cannot be shown</h1>${alertBox(message)}<a href="">Try again</a></div>`,
+});

@@ -1,5 +1,6 @@
-import { summarize, worstFirst } from "../../admin/handler/survey.ts";
+import { worstFirst } from "../../admin/handler/survey.ts";
 import type { JobStatus } from "../../admin/status.ts";
+import { summarize } from "../../admin/summary.ts";
 import { StoreError } from "../../options/errors.ts";
 import { type Call, type Command, EXIT } from "../command.ts";
 import { CommandError } from "../errors.ts";

@@ -1,0 +1,88 @@
+// Reads what the page's address asks for.
+
+import { ConfigError, StoreError } from "../../options/errors.ts";
+import { parseName } from "../../options/names.ts";
+import { parseTick } from "../../options/tick.ts";
+import { adminOn } from "../admin.ts";
+import { readLock } from "../locks.ts";
+import { failedIdsScreen } from "../page/fan-outs.ts";
+import { readHistory, type Window } from "../page/history.ts";
+import { jobScreen, tenantsScreen } from "../page/job-view.ts";
+import { lockScreen, locksScreen } from "../page/locks-view.ts";
+import { notFoundScreen } from "../page/look-up.ts";
+import { overview } from "../page/overview.ts";
+import type { Screen } from "../page/shell.ts";
+import type { JobStatus } from "../status.ts";
+import type { Survey } from "../summary.ts";
+import { subjectOf } from "../words.ts";
+import type { RequestSettings } from "./context.ts";
+import { failedIdsPage } from "./failed-ids.ts";
+import { surveyLocks, surveyPart } from "./survey.ts";
+
+/** The fields of the page's address. */
+export const VIEW_FIELDS = ["view", "name", "key", "q", "cursor", "from", "to", "each", "tick"] as const;
+
+export type View = { [Field in (typeof VIEW_FIELDS)[number]]?: string | undefined };
+
+type Answer = [screen: Screen, status: 200 | 400 | 404];
+
+function windowOf({ from, to, each }: View): Window {
+  const dateOf = (text: string | undefined, field: string) => (text ? new Date(parseTick(text, field)) : undefined);
+  return { from: dateOf(from, "from"), to: dateOf(to, "to"), each: each !== undefined };
+}
+
+function messageOf(error: unknown): string {
+  if (error instanceof StoreError || error instanceof ConfigError) return error.message;
+  throw error;
+}
+
+const noTenants = (): Survey<JobStatus> => ({ items: [], complete: true, asOf: new Date() });
+
+async function lookUp(settings: RequestSettings, view: View, canWrite: boolean): Promise<Answer> {
+  const { key, q, cursor } = view;
+  const name = parseName(view.name, "name");
+  const admin = adminOn(settings);
+  const [job, tenants] = await Promise.all([
+    admin.status(name, { key }),
+    key ? noTenants() : surveyPart(settings, { name, cursor }),
+  ]);
+  if (job) {
+    const history = await readHistory(admin, job, windowOf(view)).catch(messageOf);
+    return [jobScreen({ job, history, tenants, q, canWrite }), 200];
+  }
+  if (tenants.items.length > 0) return [tenantsScreen(name, tenants, q), 200];
+
+  const found = key ? undefined : await readLock(settings, name);
+  if (found && (found.lock.fence > 0 || found.lock.state !== "free")) {
+    return [lockScreen(found.lock, found.asOf, canWrite), 200];
+  }
+  const what = key ? "job" : "job or lock";
+  const why = `There is no ${what} ${subjectOf({ name, key })} in the namespace "${settings.namespace}".`;
+  return [notFoundScreen(view, why), 404];
+}
+
+async function read(settings: RequestSettings, view: View, canWrite: boolean): Promise<Answer> {
+  const { name, key, q, cursor, tick } = view;
+  if (view.view === "locks") {
+    if (!name) return [locksScreen(await surveyLocks(settings, cursor), q, canWrite), 200];
+    const { lock, asOf } = await readLock(settings, name);
+    return [lockScreen(lock, asOf, canWrite), 200];
+  }
+  if (view.view === "failed-ids" && name && tick) {
+    return [failedIdsScreen({ name, key, tick }, await failedIdsPage(settings, view)), 200];
+  }
+  if (name || key) return lookUp(settings, view, canWrite);
+  const jobs = await surveyPart(settings, { cursor });
+  const canSendAlerts = canWrite && settings.onAlert !== undefined;
+  return [overview({ namespace: settings.namespace, jobs, q, canSendAlerts }), 200];
+}
+
+/** What was typed wrongly is shown in its form again, with the reason. */
+export async function readScreen(settings: RequestSettings, view: View, canWrite: boolean): Promise<Answer> {
+  try {
+    return await read(settings, view, canWrite);
+  } catch (error) {
+    if (error instanceof ConfigError) return [notFoundScreen(view, error.message), 400];
+    throw error;
+  }
+}

@@ -1,0 +1,42 @@
+import { html } from "hono/html";
+import type { JobStatus } from "../status.ts";
+import { numberText } from "../words.ts";
+import type { Day } from "./history.ts";
+import { type Html, linkTo } from "./parts.ts";
+
+/** From the top of a day's bar to its bottom. `retried` is a success after a failure. */
+const SHADES = ["failed", "running", "waiting", "skipped", "unknown", "resolved", "retried", "succeeded"] as const;
+
+// One failure among hundreds of ticks must still be seen.
+const MIN_SHARE = 0.2;
+
+function bar({ counts }: Day): Html[] {
+  const total = SHADES.reduce((sum, shade) => sum + (counts[shade] ?? 0), 0);
+  const parts = SHADES.flatMap((shade) =>
+    counts[shade] ? { shade, share: Math.max(MIN_SHARE, counts[shade] / total) } : [],
+  );
+  const whole = parts.reduce((sum, { share }) => sum + share, 0);
+  let top = 0;
+  return parts.map(({ shade, share }) => {
+    top += share / whole;
+    const [y, height] = [top - share / whole, share / whole].map((each) => each.toFixed(3));
+    return html`<rect class="${shade}" y="${y}" width="1" height="${height}"/>`;
+  });
+}
+
+function dayCell({ name, key }: JobStatus, day: Day, chosenFrom: Date | undefined): Html {
+  const { from, to, counts, isRead } = day;
+  const date = from.toUTCString().slice(0, 11);
+  const tallies = SHADES.flatMap((shade) => (counts[shade] ? `${numberText(counts[shade])} ${shade}` : []));
+  const said = [...tallies, ...(isRead ? [] : ["open it to read all of its ticks"])].join(", ") || "no ticks";
+  const link = linkTo({ name, key, from: from.toISOString(), to: to.toISOString() });
+  return html`<li><a href="${link}" class="${isRead ? "" : "unread"}" aria-label="${date}: ${said}" title="${date}: ${said}"
+aria-current="${from.getTime() === chosenFrom?.getTime()}"><svg viewBox="0 0 1 1" preserveAspectRatio="none">${bar(day)}</svg>${from.getUTCDate()}</a></li>`;
+}
+
+export function dayStrip(job: JobStatus, days: Day[], chosenFrom: Date | undefined): Html {
+  const legend = SHADES.filter((shade) => days.some(({ counts }) => counts[shade])).reverse();
+  return html`<section><div class="heading"><h2>By day</h2>
+<ul class="legend" aria-hidden="true">${legend.map((shade) => html`<li class="${shade}">${shade}</li>`)}</ul></div>
+<ol class="panel days">${days.map((day) => dayCell(job, day, chosenFrom))}</ol></section>`;
+}

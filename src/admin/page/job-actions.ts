@@ -1,0 +1,147 @@
+// What an operator can do to a job and to its ticks, and the warning that comes first.
+
+import { DAY } from "../../options/duration.ts";
+import type { FanOutStatus } from "../fan-out.ts";
+import type { JobStatus } from "../status.ts";
+import type { TickStatus } from "../tick-status.ts";
+import { amountText, subjectOf } from "../words.ts";
+import { type Action, exactTime, rangeText, tickText } from "./parts.ts";
+
+interface Range {
+  from: Date;
+  to: Date;
+}
+
+const isScheduled = ({ missedTicks }: JobStatus): boolean => missedTicks !== undefined;
+
+const change = ({ name, key }: JobStatus, action: string, more: Action["fields"] = {}): Action["fields"] => ({
+  action,
+  name,
+  key,
+  ...more,
+});
+
+const RESOLVE_EFFECT = "What did not succeed counts as dealt with by hand. It never runs, and health no longer minds.";
+const BACKFILL_EFFECT = "Each scheduled tick in the range that has not succeeded runs, from the next wake-up on.";
+
+function leaseActions(job: JobStatus): Action[] {
+  const { lease, heldUntil, fence } = job;
+  if (lease) {
+    const effect = `The run on ${lease.holder} is recorded as abandoned, and the next may start. Its code is not stopped: if it is still alive, two runs can overlap.`;
+    const fields = change(job, "release", { fence });
+    return [{ label: "Release", question: `Release ${subjectOf(job)}`, effect, isRisky: true, fields }];
+  }
+  if (!heldUntil) return [];
+  const effect = `The hold until ${exactTime(heldUntil)} UTC ends now, and the next tick runs.`;
+  const fields = change(job, "release", { fence, clearHold: true });
+  return [{ label: "Clear hold", question: `Clear hold of ${subjectOf(job)}`, effect, isRisky: true, fields }];
+}
+
+function pauseAction(job: JobStatus): Action {
+  const { state, missedTicks, owed = 0 } = job;
+  if (state === "paused") {
+    const backlog = `${amountText(owed, "tick")} will run. To drop them, resolve them first.`;
+    const effect = owed > 1 ? backlog : "Its ticks run again from now on.";
+    return { label: "Resume", question: `Resume ${subjectOf(job)}`, effect, fields: change(job, "resume") };
+  }
+  const meanwhile = missedTicks === "every" ? "Its ticks stay owed" : "No tick runs";
+  const effect = `${meanwhile} until you resume it. A run that is under way finishes.`;
+  return { label: "Pause", question: `Pause ${subjectOf(job)}`, effect, fields: change(job, "pause") };
+}
+
+export function jobActions(job: JobStatus): Action[] {
+  if (job.state === "unknown") return [];
+  const subject = subjectOf(job);
+  const lastDay = { from: new Date(job.asOf.getTime() - DAY), to: job.asOf };
+  const runNow: Action = {
+    label: "Run now",
+    question: `Run now: ${subject}`,
+    effect: "An extra run starts at the next wake-up, with a new tick. To make up for an earlier tick, run that tick.",
+    fields: change(job, "trigger"),
+  };
+  const backfill: Action = {
+    label: "Backfill",
+    question: `Backfill ${subject}`,
+    effect: BACKFILL_EFFECT,
+    asks: ["range", "force"],
+    fields: change(job, "backfill", lastDay),
+  };
+  const resolve: Action = {
+    label: "Resolve",
+    question: `Resolve ticks of ${subject}`,
+    effect: RESOLVE_EFFECT,
+    asks: ["range"],
+    fields: change(job, "resolve", lastDay),
+  };
+  const remove: Action = {
+    label: "Remove",
+    question: `Remove ${subject}`,
+    effect: "Its record and history are forgotten for good. If it is still deployed, past ticks can then run again.",
+    isRisky: true,
+    fields: change(job, "remove"),
+  };
+  return [...(isScheduled(job) ? [runNow, backfill] : []), resolve, pauseAction(job), ...leaseActions(job), remove];
+}
+
+export function resolveAction(job: JobStatus, { from, to }: Range): Action {
+  return {
+    label: "Resolve",
+    question: `Resolve ${rangeText({ from, to })} of ${subjectOf(job)}`,
+    effect: RESOLVE_EFFECT,
+    fields: change(job, "resolve", from < to ? { from, to } : { tick: from }),
+  };
+}
+
+/** A guard starts nothing, so its tick can only be opened for another delivery, and one at a time. */
+export function runActions(job: JobStatus, { from, to }: Range): Action[] {
+  const [label, effect] = isScheduled(job)
+    ? ["Run", "It runs at the next wake-up, with fresh attempts and the same idempotency key."]
+    : ["Reopen", "It gets one more attempt, once you deliver this tick again. Nothing is started."];
+  const what = `${rangeText({ from, to })} of ${subjectOf(job)}`;
+  if (from >= to) {
+    return [
+      { label, question: `${label} ${what}`, effect, asks: ["force"], fields: change(job, "retry", { tick: from }) },
+    ];
+  }
+  const fields = change(job, "backfill", { from, to });
+  const backfill: Action = { label: "Backfill", question: `Backfill ${what}`, effect: BACKFILL_EFFECT, fields };
+  return isScheduled(job) ? [{ ...backfill, asks: ["force"] }] : [];
+}
+
+export function rerunAction(job: JobStatus, { tick, failed, isScanned }: FanOutStatus): Action {
+  const untried = isScanned ? "" : ", as do those that were not reached";
+  return {
+    label: "Rerun the rest",
+    question: `Rerun the rest of ${tickText(tick)} of ${subjectOf(job)}`,
+    effect: `What failed (${amountText(failed, "id")}) runs again${untried}. An id that has succeeded is left alone.`,
+    asks: ["force"],
+    fields: change(job, "retry", { tick }),
+  };
+}
+
+function runAgainAction(job: JobStatus, tick: Date): Action {
+  return {
+    label: "Run again",
+    question: `Run again ${tickText(tick)} of ${subjectOf(job)}`,
+    effect: "This tick has succeeded. Its work is done a second time, under the same idempotency key.",
+    isRisky: true,
+    fields: change(job, "trigger", { tick, force: true }),
+  };
+}
+
+/** For one tick, or several in a row that have the same status. */
+export function tickActions(job: JobStatus, status: TickStatus["status"], range: Range): Action[] {
+  switch (status) {
+    case "succeeded":
+      return isScheduled(job) && range.from >= range.to ? [runAgainAction(job, range.from)] : [];
+    case "failed":
+    case "waiting":
+      return [...runActions(job, range), resolveAction(job, range)];
+    case "skipped":
+    case "unknown":
+    case "resolved":
+      return runActions(job, range);
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,66 @@
+// The lines of a list of jobs.
+
+import { html } from "hono/html";
+import { HEALTHS } from "../health/index.ts";
+import type { JobStatus } from "../status.ts";
+import { isHealthy } from "../summary.ts";
+import { amountText, numberText } from "../words.ts";
+import { badge, errorText, fact, type Html, linkTo, relativeTime, sentence } from "./parts.ts";
+import { runBars } from "./runs.ts";
+import { scheduleInWords, schedulesOf } from "./schedule-words.ts";
+
+const TENANTS_NAMED = 3;
+
+/** A pause is the first thing to know of a job that is otherwise well. */
+export const conditionOf = (job: JobStatus): string =>
+  isHealthy(job) && job.state === "paused" ? job.state : job.health;
+
+export const stateChip = (job: JobStatus): Html | undefined =>
+  job.state === "running" || (job.state === "paused" && !isHealthy(job))
+    ? html`<span class="state ${job.state}">${job.state}</span>`
+    : undefined;
+
+export const jobName = ({ name, key }: JobStatus): Html =>
+  html`<bdi>${name}</bdi>${key && html` <bdi class="key">${key}</bdi>`}`;
+
+export function tally(jobs: JobStatus[]): Html {
+  const counts = [...HEALTHS, "paused"].flatMap((word) => {
+    const count = jobs.filter((job) => conditionOf(job) === word).length;
+    return count ? html`<li class="${word}"><b>${numberText(count)}</b> ${word}</li>` : [];
+  });
+  return html`<ul class="tally">${counts}</ul>`;
+}
+
+const scheduleLine = (job: JobStatus): Html =>
+  html`<p class="muted">${schedulesOf(job).map(scheduleInWords).join("; ") || "No known schedule"}</p>`;
+
+function trouble(job: JobStatus): Html | undefined {
+  if (isHealthy(job)) return undefined;
+  const { explanation, lastError } = job;
+  return html`<div class="why"><p>${sentence(explanation)}</p>${lastError && errorText(lastError)}</div>`;
+}
+
+export function jobRow(job: JobStatus): Html {
+  const { name, key, lease, runs, nextDue, asOf } = job;
+  return html`<li class="row ${conditionOf(job)}">${badge(conditionOf(job))}
+<div class="about"><h3><a href="${linkTo({ name, key })}">${jobName(job)}</a> ${stateChip(job)}</h3>${scheduleLine(job)}</div>
+${runBars(job)}<dl>${fact("Last run", relativeTime((lease ?? runs[0])?.startedAt, asOf))}
+${fact(nextDue && nextDue < asOf ? "Was due" : "Next", relativeTime(nextDue, asOf))}</dl>${trouble(job)}</li>`;
+}
+
+function tenantLine({ name, key, lastError, explanation, health }: JobStatus): Html {
+  const why = health !== "ok" && lastError ? errorText(lastError) : sentence(explanation);
+  return html`<p><a class="key" href="${linkTo({ name, key })}"><bdi>${key}</bdi></a> ${why}</p>`;
+}
+
+/** The tenants of one name, worst first, as one line. A search names those that it found, even if they are well. */
+export function tenantsRow(tenants: [JobStatus, ...JobStatus[]], q: string | undefined): Html {
+  const [worst] = tenants;
+  const named = tenants.filter((job) => q || !isHealthy(job)).slice(0, TENANTS_NAMED);
+  const isAllPaused = tenants.every(({ state }) => state === "paused");
+  const condition = isAllPaused ? conditionOf(worst) : worst.health;
+  return html`<li class="row ${condition}">${badge(condition)}
+<div class="about"><h3><a href="${linkTo({ name: worst.name, q })}"><bdi>${worst.name}</bdi></a>
+<span class="chip">${amountText(tenants.length, "tenant")}</span></h3>${scheduleLine(worst)}</div>
+${tally(tenants)}${named.length > 0 && html`<div class="why">${named.map(tenantLine)}</div>`}</li>`;
+}

@@ -1,0 +1,110 @@
+import { html } from "hono/html";
+import type { JobStatus } from "../status.ts";
+import { isHealthy, type Survey, summarize } from "../summary.ts";
+import { amountText } from "../words.ts";
+import { dayStrip } from "./day-strip.ts";
+import { fanOutSection } from "./fan-outs.ts";
+import type { History } from "./history.ts";
+import { jobActions, resolveAction, runActions } from "./job-actions.ts";
+import { conditionOf, jobName, jobRow, stateChip, tally } from "./job-rows.ts";
+import { partNotice } from "./look-up.ts";
+import { rowList, searchJobs } from "./overview.ts";
+import {
+  actionButtons,
+  badge,
+  errorText,
+  fact,
+  type Html,
+  linkTo,
+  rangeText,
+  relativeTime,
+  sentence,
+  tickText,
+} from "./parts.ts";
+import { runTable } from "./runs.ts";
+import { scheduleInWords, schedulesOf } from "./schedule-words.ts";
+import type { Screen } from "./shell.ts";
+import { tickTable } from "./tick-table.ts";
+
+const POLICIES = { latest: "The newest runs", every: "Each one runs", skip: "They are skipped" };
+
+function scheduleFact(job: JobStatus): Html | undefined {
+  const lines = schedulesOf(job).map((schedule) => {
+    const { cron } = Object(schedule);
+    return html`<p>${scheduleInWords(schedule)}${typeof cron === "string" && html`<small><code>${cron}</code></small>`}</p>`;
+  });
+  return fact("Schedule", lines.length > 0 ? html`${lines}` : "Not known");
+}
+
+function facts(job: JobStatus): Html {
+  const { lease, runs, nextDue, nextStart, failingSince, heldUntil, progress, missedTicks, reopened, asOf } = job;
+  const when = (date: Date | undefined) => date && html`${relativeTime(date, asOf)}<small>${tickText(date)}</small>`;
+  const startsLater = nextStart && nextStart > asOf && nextStart.getTime() !== nextDue?.getTime();
+  return html`<dl class="panel facts">${[
+    scheduleFact(job),
+    fact(nextDue && nextDue < asOf ? "Tick that is due" : "Next tick", when(nextDue)),
+    fact("Next start", startsLater ? when(nextStart) : undefined),
+    fact("Last run", when((lease ?? runs[0])?.startedAt)),
+    fact("Failing since", when(failingSince)),
+    fact("Holder", lease && html`<bdi>${lease.holder}</bdi>`),
+    fact(lease?.expired ? "Lease ended" : "Lease ends", when(lease?.expiresAt)),
+    fact("Hold ends", when(heldUntil)),
+    fact("Legs done", progress && String(progress.legs)),
+    fact("Reopened", reopened.map(tickText).join(", ")),
+    fact("Missed ticks", missedTicks && POLICIES[missedTicks]),
+  ]}</dl>`;
+}
+
+function backlog(job: JobStatus, canWrite: boolean): Html[] {
+  const { lost = [], owed = 0, pausedAt, nextDue = pausedAt, asOf } = job;
+  const notices = lost.map((range) => {
+    const actions = actionButtons([...runActions(job, range), resolveAction(job, range)], canWrite);
+    return html`<div class="notice failing"><p><b>Lost:</b> ${rangeText(range)}</p>${actions}</div>`;
+  });
+  if (owed < 2 || !nextDue) return notices;
+  const actions = actionButtons([resolveAction(job, { from: nextDue, to: asOf })], canWrite);
+  return [
+    ...notices,
+    html`<div class="notice overdue"><p><b>${amountText(owed, "tick")}</b> are owed.</p>${actions}</div>`,
+  ];
+}
+
+function tenantList(name: string, tenants: Survey<JobStatus>, q: string | undefined): Html {
+  const rows = searchJobs(tenants.items, q).map((job) => () => jobRow(job));
+  return html`${!tenants.complete && partNotice({ name, q, cursor: tenants.cursor })}
+${rowList(q ? `Tenants that match “${q}”` : "Tenants", rows)}`;
+}
+
+export interface JobView {
+  job: JobStatus;
+  /** Or why it could not be read, which must not hide the job's status. */
+  history: History | string;
+  tenants: Survey<JobStatus>;
+  q: string | undefined;
+  canWrite: boolean;
+}
+
+function historySections(job: JobStatus, history: History | string, canWrite: boolean): Html {
+  if (typeof history === "string") {
+    return html`<p class="notice overdue">Its ticks cannot be shown. ${history}</p>${runTable(job, { isOpen: true })}`;
+  }
+  if (history.tickCount === 0 && !history.window.from) return html`${runTable(job, { isOpen: true })}`;
+  return html`${dayStrip(job, history.days, history.window.from)}${tickTable(job, history, canWrite)}${runTable(job, { isOpen: false })}`;
+}
+
+export function jobScreen({ job, history, tenants, q, canWrite }: JobView): Screen {
+  const { name, key, lastError, explanation, asOf } = job;
+  const main = html`${key && html`<p><a href="${linkTo({ name })}">All tenants of <bdi>${name}</bdi></a></p>`}
+<div class="title"><h1>${jobName(job)} ${badge(conditionOf(job))} ${stateChip(job)}</h1>${actionButtons(jobActions(job), canWrite)}</div>
+<div class="why ${conditionOf(job)}"><p>${sentence(explanation)}</p>${lastError && !isHealthy(job) && errorText(lastError)}</div>
+${backlog(job, canWrite)}${facts(job)}${fanOutSection(job, canWrite)}${historySections(job, history, canWrite)}${tenantList(name, tenants, q)}`;
+  const rows = tenants.items.length + (typeof history === "string" ? 0 : history.rowCount);
+  return { title: `${[name, key].join(" ").trim()}: ${conditionOf(job)}`, main, asOf, rows };
+}
+
+/** For a name that has only tenants. */
+export function tenantsScreen(name: string, tenants: Survey<JobStatus>, q: string | undefined): Screen {
+  const main = html`<div><h1><bdi>${name}</bdi></h1><p>${summarize(tenants).message}</p>${tally(tenants.items)}</div>
+${tenantList(name, tenants, q)}`;
+  return { title: name, main, asOf: tenants.asOf, rows: tenants.items.length };
+}

@@ -1,0 +1,38 @@
+// Finding what a list does not show.
+
+import { html } from "hono/html";
+import type { Filter } from "../summary.ts";
+import { alertBox, type Html, linkTo } from "./parts.ts";
+import type { Screen } from "./shell.ts";
+
+const fold = (text: string): string => text.normalize().toLowerCase();
+
+/** Keeps the items whose texts hold every word of the search. */
+export function search<T>(items: T[], q: string | undefined, textsOf: (item: T) => (string | undefined)[]): T[] {
+  if (!q) return items;
+  const words = fold(q).split(/\s+/);
+  return items.filter((item) => {
+    const text = fold(textsOf(item).join(" "));
+    return words.every((word) => text.includes(word));
+  });
+}
+
+export const lookUpForm = ({ name, key }: Filter): Html => html`<form class="look-up">
+<input name="name" aria-label="Exact name" placeholder="Exact name of a job or lock" value="${name}" required>
+<input name="key" aria-label="Key" placeholder="Key (optional)" value="${key}"><button>Look up</button></form>`;
+
+/** For a listing that stopped at its limit. `query` holds the cursor of what follows, if anything does. */
+export const partNotice = (query: Filter & Record<string, string | undefined>): Html =>
+  html`<div class="notice overdue"><p>The store has more than this page reads at once, and a search covers only what was read.
+${query.cursor && html`<a href="${linkTo(query)}">Read the next part</a>, look one up, or raise maxJobs.`}</p>${lookUpForm(query)}</div>`;
+
+export function notFoundScreen(filter: Filter, why: string): Screen {
+  const { name, key } = filter;
+  const hint = key
+    ? html`<a href="${linkTo({ name })}">Show all that has this name</a>`
+    : html`<a href="${linkTo({ q: name })}">Search for it</a>`;
+  return {
+    title: "Not found",
+    main: html`<div class="panel narrow"><h1>Not found</h1>${alertBox(why)}${lookUpForm(filter)}<p>${hint}</p></div>`,
+  };
+}

@@ -1,0 +1,34 @@
+import cronstrue from "cronstrue";
+import { parseScheduleShape, type StoredSchedule } from "../../options/schedule.ts";
+import { readCron } from "../../schedules/ticks.ts";
+import type { JobStatus } from "../status.ts";
+import { spanText } from "../words.ts";
+
+export const schedulesOf = ({ schedule, schedules = schedule ? [schedule] : [] }: JobStatus): StoredSchedule[] =>
+  schedules;
+
+function describe(schedule: StoredSchedule): string {
+  if ("fixedRate" in schedule) return `Every ${spanText(schedule.fixedRate)}`;
+  if ("fixedDelay" in schedule) return `${spanText(schedule.fixedDelay)} after each run`;
+  const cron = readCron(schedule);
+  if ("periodMs" in cron) return `Every ${spanText(cron.periodMs)}`;
+
+  const { fields, sunday, dialect } = cron.expression;
+  const words = cronstrue.toString(Object.values(fields).join(" "), {
+    use24HourTimeFormat: true,
+    dayOfWeekStartIndexZero: sunday === 0,
+    logicalAndDayFields: dialect === "spring",
+  });
+  const isDaily = /^At [\d:]+((,| and) [\d:]+)*$/.test(words);
+  const zone = cron.timeZone === "UTC" ? "" : ` (${cron.timeZone})`;
+  return (isDaily ? `Every day a${words.slice(1)}` : words) + zone;
+}
+
+/** Such as "Every day at 02:00 (Europe/Berlin)". A guard stores its schedule unread, so it may be anything. */
+export function scheduleInWords(stored: unknown): string {
+  try {
+    return describe(parseScheduleShape(stored, "schedule"));
+  } catch {
+    return "A schedule that cannot be read";
+  }
+}

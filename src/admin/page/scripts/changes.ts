@@ -1,0 +1,82 @@
+export const IN_DOUBT = "The change may have been made, so look at the status before you repeat it.";
+
+/** Runs in the browser, after the refresh script. It confirms a change, sends it, and tells what came of it. */
+export const CHANGES_SCRIPT = `
+const DOUBLE_TAP_MS = 700;
+const CHANGE_TIMEOUT_MS = 30000;
+
+const dialog = document.querySelector("dialog");
+const form = dialog.querySelector("form");
+let chosen;
+let isBusy = false;
+let arming;
+
+function setBusy(busy) {
+  isBusy = busy;
+  dialog.ariaBusy = busy;
+  byId("cancel").disabled = busy;
+  byId("confirm").disabled = busy;
+  byId("confirm").textContent = busy ? "Working…" : chosen.label;
+}
+
+function confirmFirst(button) {
+  const { effect, asks, fields } = button.dataset;
+  chosen = { label: button.textContent, question: button.ariaLabel, fields: JSON.parse(fields) };
+  byId("question").textContent = chosen.question + "?";
+  byId("effect").textContent = effect;
+  byId("confirm").className = "primary " + button.className;
+  byId("refusal").hidden = true;
+  form.reset();
+  for (const part of form.querySelectorAll("fieldset")) part.hidden = part.disabled = !asks.includes(part.id);
+  if (asks.includes("range")) for (const end of ["from", "to"]) form.elements[end].value = chosen.fields[end].slice(0, 19);
+  setBusy(false);
+  // The second tap of a double tap must not land on a button that has only just appeared.
+  dialog.classList.add("arming");
+  clearTimeout(arming);
+  arming = setTimeout(() => dialog.classList.remove("arming"), DOUBLE_TAP_MS);
+  dialog.showModal();
+  byId("cancel").focus();
+}
+
+function tell(message) {
+  const notice = Object.assign(document.createElement("p"), { className: "notice", textContent: message });
+  const dismiss = Object.assign(document.createElement("button"), { textContent: "Dismiss" });
+  dismiss.addEventListener("click", () => notice.remove());
+  notice.append(dismiss);
+  byId("result").replaceChildren(notice);
+}
+
+async function send() {
+  const body = new URLSearchParams(chosen.fields);
+  for (const [name, value] of new FormData(form)) body.set(name, name === "force" ? value : value + "Z");
+  byId("refusal").hidden = true;
+  byId("result").replaceChildren();
+  setBusy(true);
+  const { message, problem, isInDoubt } = await ask(location.href, { method: "POST", body }, CHANGE_TIMEOUT_MS);
+  setBusy(false);
+  refresh();
+  if (!problem) {
+    dialog.close();
+    return tell(message);
+  }
+  byId("refusal").textContent = isInDoubt ? problem + " ${IN_DOUBT}" : problem;
+  byId("refusal").hidden = false;
+  byId("cancel").textContent = "Close";
+  byId("cancel").focus();
+}
+
+addEventListener("click", ({ target }) => target.dataset?.fields && confirmFirst(target));
+byId("cancel").addEventListener("click", () => dialog.close());
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  send();
+});
+// A change that is on its way cannot be called back, so Escape must not seem to do that.
+dialog.addEventListener("cancel", (event) => isBusy && event.preventDefault());
+dialog.addEventListener("close", () => {
+  if (isBusy) return dialog.showModal();
+  if (dialog.open) return;
+  byId("cancel").textContent = "Cancel";
+  focusOn(chosen.question);
+});
+`;
