@@ -2,32 +2,39 @@ import { parseArgs } from "node:util";
 import { startLambda } from "./platforms/lambda.ts";
 import { startWorkers } from "./platforms/workers.ts";
 import { play, type Site } from "./play.ts";
-import { serveDemo } from "./serve.ts";
+import { serveDemo } from "./serve/index.ts";
 import { startWarehouse, UNITS_A_RUN } from "./warehouse.ts";
 
-const { serve } = parseArgs({ options: { serve: { type: "boolean" } } }).values;
+async function playScenes(): Promise<void> {
+  console.log(
+    `A job deducts ${UNITS_A_RUN} from the stock at each tick. Rows name a tick by its scheduled time, in UTC.`,
+  );
+  await using running = new AsyncDisposableStack();
+  const sites: Site[] = [];
+  for (const start of [startWorkers, startLambda]) {
+    const warehouse = running.adopt(await startWarehouse(), ({ stop }) => stop());
+    const platform = running.adopt(await start(warehouse.url), ({ stop }) => stop());
+    sites.push({ platform, warehouse });
+  }
 
-console.log(
-  `A job deducts ${UNITS_A_RUN} from the stock at each tick. Rows name a tick by its scheduled time, in UTC.`,
-);
-
-// Everything runs until this module ends, so more can follow the scenes.
-await using running = new AsyncDisposableStack();
-
-const sites: Site[] = [];
-for (const start of [startWorkers, startLambda]) {
-  const warehouse = running.adopt(await startWarehouse(), ({ stop }) => stop());
-  const platform = running.adopt(await start(warehouse.url), ({ stop }) => stop());
-  sites.push({ platform, warehouse });
+  const isRight = await play(sites);
+  console.log(isRight ? "\nWith tickguard, the work was done once in every scene." : "\nA scene went wrong.");
+  process.exitCode = isRight ? 0 : 1;
 }
 
-const isRight = await play(sites);
-console.log(isRight ? "\nWith tickguard, the work was done once in every scene." : "\nA scene went wrong.");
-process.exitCode = isRight ? 0 : 1;
+async function servePage(): Promise<void> {
+  console.log("Running three days of a shop's jobs on a fast clock.");
+  const { links, stop } = await serveDemo();
+  console.log(`
+They now go on in real time, and the services that failed are back. Ctrl-C stops them.
 
-const store = sites.find(({ platform }) => platform.store)?.platform.store;
-if (serve && store) {
-  const { url, token } = running.adopt(await serveDemo(store), ({ stop }) => stop());
-  console.log(`\nMore jobs now run on the local DynamoDB. Ctrl-C stops them.\n\n   Page:  ${url}\n   Token: ${token}`);
+   Operator:  ${links.write}
+   Read-only: ${links.read}
+
+Try to rerun the tenants that failed in "invoices", run the lost tick of "payouts", and remove "legacy-export".`);
   await new Promise((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
+  await stop();
 }
+
+const { serve } = parseArgs({ options: { serve: { type: "boolean" } } }).values;
+await (serve ? servePage() : playScenes());

@@ -1,24 +1,22 @@
-// Draws docs/admin-page.png. Run it with `npm run screenshot`.
+// Draws the pictures of the page in docs/. Run it with `npm run screenshot`.
 
 import { join } from "node:path";
-import { adminHandler } from "tickguard/admin";
+import { serveShop } from "../demo/serve/index.ts";
+import { threeDays } from "../demo/serve/three-days.ts";
 import { findChromium, launchChromium } from "../harness/browser.ts";
-import { nightShift } from "../harness/night-shift.ts";
-import { serveHandler } from "../harness/serve.ts";
 
 const chromium = await findChromium();
 if (!chromium) process.exit(1);
 
 await using running = new AsyncDisposableStack();
-const token = crypto.randomUUID();
-const handler = adminHandler({ store: await nightShift(), namespace: "prod", token });
-const { url } = running.adopt(await serveHandler(handler), ({ stop }) => stop());
+const shop = await threeDays(Date.parse("2026-01-08T09:02:00Z"));
+const { links } = running.adopt(await serveShop(shop), ({ stop }) => stop());
 const browser = running.use(await launchChromium(chromium));
 
-const page = await browser.newPage({
-  viewport: { width: 1040, height: 601 },
-  colorScheme: "dark",
-  extraHTTPHeaders: { authorization: `Bearer ${token}` },
-});
-await page.goto(url);
-await page.screenshot({ path: join(import.meta.dirname, "../docs/admin-page.png") });
+const page = await browser.newPage({ viewport: { width: 1120, height: 600 } });
+const draw = (file: string) => page.screenshot({ path: join(import.meta.dirname, "../docs", file), fullPage: true });
+await page.goto(links.write);
+await draw("admin-page.png");
+await page.getByRole("link", { name: "invoices" }).click();
+await page.waitForURL(/invoices/);
+await draw("admin-job.png");

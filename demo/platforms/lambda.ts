@@ -1,7 +1,6 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { dynamoDbStore } from "tickguard/dynamodb";
 import { quietEnv } from "../../harness/quiet-env.ts";
 import { startDynamoDb } from "../../harness/servers/dynamodb.ts";
 import type { Instance } from "../job.ts";
@@ -37,7 +36,6 @@ export async function startLambda(warehouseUrl: string): Promise<Platform> {
 
   return {
     title: "Lambda handler, with a local DynamoDB",
-    store: dynamoDbStore(dynamoDb.client(), { table: TABLE }),
     deliver: (job, instance, tick) =>
       processes[instance].invoke({
         job,

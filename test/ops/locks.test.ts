@@ -64,7 +64,7 @@ test("behind many free locks the page says that it stopped reading, and finds a 
   const locks = createLocks({ store: w.process().store });
   for (let at = 0; at < 300; at++) await locks.withLock(`free-${at}`, {}, () => {});
   await take(w, "the holder");
-  const { get } = site({ store: w.link.store });
-  expect(await (await get("/")).text()).toMatch(/more locks than this page reads/);
+  const { get } = site({ store: w.link.store, maxJobs: 100 });
+  expect(await (await get("/?view=locks")).text()).toMatch(/more than this page reads/);
   expect(await (await get("/?name=order")).text()).toMatch(/the holder/);
 });

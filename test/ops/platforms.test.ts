@@ -31,7 +31,7 @@ test("on workerd, the handler shows and pauses a job in Durable Objects, with it
 
   const signedIn = await call("/", { method: "POST", headers: { origin }, body: SIGN_IN });
   const cookie = signedIn.headers.get("set-cookie").split(";")[0];
-  expect(await (await call("/", { headers: { cookie } })).text()).toMatch(/sync-stock.*Resume/s);
+  expect(await (await call("/?name=sync-stock", { headers: { cookie } })).text()).toMatch(/sync-stock.*Resume/s);
 });
 
 test("through Hono's Lambda adapter, the handler signs in, pages through DynamoDB and resumes a job", async () => {

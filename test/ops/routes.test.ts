@@ -159,7 +159,7 @@ describe("many jobs", () => {
     ["/api/jobs", { calls: 1, rows: 100 }],
     ["/health", { calls: 6, rows: 600 }],
     ["/metrics", { calls: 6, rows: 600 }],
-    ["/", { calls: 7, rows: 600 }],
+    ["/", { calls: 6, rows: 600 }],
   ])("%s costs the same with 10,000 as with 1,000", async (path, expected) => {
     for (const size of [1000, 10_000]) {
       const { store, cost } = await crowd(size);
@@ -173,7 +173,8 @@ describe("many jobs", () => {
     const { get } = site({ store, maxJobs: 200 });
     expect(await answer(get("/health"))).toMatchObject({ status: 503, complete: false, jobs: 200, unhealthy: [] });
     expect(await (await get("/metrics")).text()).toMatch(/^tickguard_listing_complete\S* 0$/m);
-    expect(await (await get("/")).text()).toMatch(/the rest were not read.*raise maxJobs/s);
+    const page = await site({ store, maxJobs: 100 }).get("/");
+    expect(await page.text()).toMatch(/the rest were not read.*raise maxJobs/s);
     expect((await get("/health?name=tenant&key=99")).status).toBe(200);
     expect((await site({ store, maxJobs: 201 }).get("/health")).status).toBe(200);
   });

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import type { JobStatus } from "../status.ts";
 import { numberText } from "../words.ts";
-import type { Day } from "./history.ts";
+import { type Day, isBlank } from "./history.ts";
 import { type Html, linkTo } from "./parts.ts";
 
 /** From the top of a day's bar to its bottom. `retried` is a success after a failure. */
@@ -27,11 +27,16 @@ function bar({ counts }: Day): Html[] {
 function dayCell({ name, key }: JobStatus, day: Day, chosenFrom: Date | undefined): Html {
   const { from, to, counts, isRead } = day;
   const date = from.toUTCString().slice(0, 11);
+  const picture = html`<svg aria-hidden="true" viewBox="0 0 1 1" preserveAspectRatio="none">${bar(day)}</svg>
+<span>${date.slice(0, 3)}</span> <span>${from.getUTCDate()}</span>`;
+  if (isBlank(day)) return html`<li><div title="${date}: no ticks">${picture}</div></li>`;
+
   const tallies = SHADES.flatMap((shade) => (counts[shade] ? `${numberText(counts[shade])} ${shade}` : []));
-  const said = [...tallies, ...(isRead ? [] : ["open it to read all of its ticks"])].join(", ") || "no ticks";
+  const said = `${date}: ${[...tallies, ...(isRead ? [] : ["open it to read its ticks"])].join(", ")}`;
+  const isChosen = from.getTime() === chosenFrom?.getTime();
   const link = linkTo({ name, key, from: from.toISOString(), to: to.toISOString() });
-  return html`<li><a href="${link}" class="${isRead ? "" : "unread"}" aria-label="${date}: ${said}" title="${date}: ${said}"
-aria-current="${from.getTime() === chosenFrom?.getTime()}"><svg viewBox="0 0 1 1" preserveAspectRatio="none">${bar(day)}</svg>${from.getUTCDate()}</a></li>`;
+  return html`<li><a href="${link}" class="${isRead ? "" : "unread"}" aria-label="${said}" title="${said}"
+aria-current="${String(isChosen)}">${picture}</a></li>`;
 }
 
 export function dayStrip(job: JobStatus, days: Day[], chosenFrom: Date | undefined): Html {

@@ -41,6 +41,7 @@ export interface History {
 }
 
 const DAYS = 30;
+const MIN_DAYS = 7;
 // A week of a five-minute job.
 const MAX_TICKS = 2100;
 const MAX_LINES = 50;
@@ -56,6 +57,8 @@ async function take(ticks: AsyncIterable<TickStatus>): Promise<{ ticks: TickStat
   return { ticks: taken, isAll: true };
 }
 
+export const isBlank = ({ counts, isRead }: Day): boolean => isRead && Object.keys(counts).length === 0;
+
 function countByDay(ticks: TickStatus[], readBackTo: number, asOf: Date): Day[] {
   const first = (Math.floor(asOf.getTime() / DAY) - DAYS + 1) * DAY;
   const days = Array.from({ length: DAYS }, (_, at): Day => {
@@ -67,7 +70,8 @@ function countByDay(ticks: TickStatus[], readBackTo: number, asOf: Date): Day[] 
     const shade = status === "succeeded" && attempts > 1 ? "retried" : status;
     counts[shade] = (counts[shade] ?? 0) + 1;
   }
-  return days;
+  const oldest = days.findIndex((day) => !isBlank(day));
+  return days.slice(oldest < 0 ? -MIN_DAYS : Math.min(oldest, DAYS - MIN_DAYS));
 }
 
 const fateOf = ({ status, attempts, reason, error }: TickStatus): string =>

@@ -26,7 +26,7 @@ import { scheduleInWords, schedulesOf } from "./schedule-words.ts";
 import type { Screen } from "./shell.ts";
 import { tickTable } from "./tick-table.ts";
 
-const POLICIES = { latest: "The newest runs", every: "Each one runs", skip: "They are skipped" };
+const POLICIES = { latest: "Only the newest is run", every: "Each is run", skip: "They are skipped" };
 
 function scheduleFact(job: JobStatus): Html | undefined {
   const lines = schedulesOf(job).map((schedule) => {
@@ -38,7 +38,8 @@ function scheduleFact(job: JobStatus): Html | undefined {
 
 function facts(job: JobStatus): Html {
   const { lease, runs, nextDue, nextStart, failingSince, heldUntil, progress, missedTicks, reopened, asOf } = job;
-  const when = (date: Date | undefined) => date && html`${relativeTime(date, asOf)}<small>${tickText(date)}</small>`;
+  const when = (date: Date | undefined) =>
+    date && html`${relativeTime(date, asOf)}<small>${tickText(date)} UTC</small>`;
   const startsLater = nextStart && nextStart > asOf && nextStart.getTime() !== nextDue?.getTime();
   return html`<dl class="panel facts">${[
     scheduleFact(job),

@@ -37,7 +37,7 @@ export function relativeTime(date: Date | undefined, asOf: Date): Html | undefin
 export const sentence = (text: string): (Html | string)[] =>
   text
     .split(/(\d{4}-\d\d-\d\dT[\d:]{8}Z)/)
-    .map((part, at) => (at % 2 ? html`<time>${part.replace("T", " ").replace("Z", " UTC")}</time>` : part));
+    .map((part, at) => (at % 2 ? html`<time>${part.replace("T", " ").replace(/(:00)?Z/, " UTC")}</time>` : part));
 
 export const fact = (term: string, value: Html | string | undefined): Html | undefined =>
   value ? html`<div><dt>${term}</dt><dd>${value}</dd></div>` : undefined;

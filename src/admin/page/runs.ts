@@ -39,6 +39,6 @@ export function runTable(job: JobStatus, { isOpen }: { isOpen: boolean }): Html 
   );
   if (rows.length === 0) return undefined;
   return html`<details id="runs" ${isOpen ? "open" : ""}><summary>Latest runs</summary><div class="panel flush"><table>
-<thead><tr><th>Started<th>Result<th>Tick<th class="took">Took<tbody>${rows}</table></div>
+<thead><tr><th>Started (UTC)<th>Result<th>Tick<th class="took">Took<tbody>${rows}</table></div>
 <p class="muted">The latest fence is <code>${job.fence}</code>.</p></details>`;
 }

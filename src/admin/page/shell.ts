@@ -48,7 +48,7 @@ const BRAND = html`<a class="brand" href="?">${raw(MARK)}tickguard</a>`;
 function header({ namespace, tab, q, canWrite, canSignOut }: Frame): Html {
   const isLocks = tab === "locks";
   return html`<header>${BRAND}${namespace && html`<span class="chip" title="Namespace">${namespace}</span>`}
-<nav><a href="?" aria-current="${!isLocks}">Jobs</a><a href="?view=locks" aria-current="${isLocks}">Locks</a></nav>
+<nav><a href="?" aria-current="${String(!isLocks)}">Jobs</a><a href="?view=locks" aria-current="${String(isLocks)}">Locks</a></nav>
 <form role="search">${isLocks && html`<input type="hidden" name="view" value="locks">`}
 <input id="search" name="q" type="search" aria-label="Search" aria-keyshortcuts="/" value="${q}" autocomplete="off"
 placeholder="${isLocks ? "Search locks and holders" : "Search jobs, tenants and errors"}"></form>

@@ -107,8 +107,9 @@ rect { fill: var(--fill) }
 .facts small { font-weight: 400 }
 .days { display: flex; gap: 4px; padding: 14px 16px 8px }
 .days li { flex: 1; min-width: 0 }
-.days a { display: block; color: var(--muted); font-size: 11px; line-height: 2; text-align: center; text-decoration: none; white-space: nowrap }
-.days svg { display: block; width: 100%; height: 48px; border-radius: 4px; background: color-mix(in srgb, var(--text) 5%, transparent) }
+.days li > * { display: block; color: var(--muted); font-size: 11px; text-align: center; text-decoration: none }
+.days span { display: inline-block; min-width: 14px; white-space: nowrap }
+.days svg { display: block; width: 100%; height: 48px; margin-bottom: 4px; border-radius: 4px; background: color-mix(in srgb, var(--text) 5%, transparent) }
 .days .unread svg { background: repeating-linear-gradient(135deg, var(--line) 0 2px, transparent 2px 6px) }
 .days a:hover svg, .days [aria-current=true] svg { outline: 2px solid var(--text); outline-offset: 1px }
 
@@ -145,6 +146,7 @@ dialog .actions { justify-content: end }
   #search { width: 100% }
   input { font-size: 16px }
   button, td button, summary { min-height: 40px }
+  .title button { padding-inline: 9px; font-size: 13px }
   h1 { font-size: 20px }
   .row { grid-template-columns: minmax(0, 1fr) auto; padding-inline: 12px }
   .row > .badge { grid-area: 1 / 2; justify-self: end; align-self: start; width: 72px }
@@ -159,8 +161,10 @@ dialog .actions { justify-content: end }
   tbody tr:first-child { border: 0 }
   td, td:first-child { height: auto; padding: 0 }
   td.when { white-space: normal }
+  #ticks .took { display: none }
   td:last-child { margin-left: auto }
   td.detail { order: 1 }
+  #ticks tr:not(.succeeded) td:last-child { order: 2 }
   td.detail:empty { display: none }
 }
 `;

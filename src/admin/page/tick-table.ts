@@ -22,7 +22,7 @@ const REASONS: Record<string, string> = {
 
 function details({ newest: { attempts, reason, error } }: Stretch): Html {
   const why = reason && (Object.hasOwn(REASONS, reason) ? REASONS[reason] : reason);
-  return html`${attempts > 1 && `${attempts} attempts. `}${why} ${error && errorText(error)}`;
+  return html`${attempts > 1 && `${attempts} attempts. `}${why && `${why} `}${error && errorText(error)}`;
 }
 
 function stretchRow(job: JobStatus, stretch: Stretch, canWrite: boolean): Html {
@@ -41,7 +41,7 @@ function stretchRow(job: JobStatus, stretch: Stretch, canWrite: boolean): Html {
       : html`<a href="${each}" aria-label="${amountText(count, "tick")}, ${rangeText(range)}">${amountText(count, "tick")}</a>
 <small>${rangeText(range)}</small>`;
   const took = count === 1 && newest.durationMs !== undefined && spanText(newest.durationMs);
-  return html`<tr class="${newest.status}"><td class="when">${when}<td>${badge(newest.status)}<td class="detail">${details(stretch)}
+  return html`<tr class="${newest.status}"><td class="when">${when}<td>${badge(newest.status)}<td class="detail">${details(stretch)}</td>
 <td class="took">${took}<td>${actionButtons(tickActions(job, newest.status, range), canWrite)}`;
 }
 
@@ -52,7 +52,7 @@ export function tickTable(job: JobStatus, { stretches, olderThan, window }: Hist
   const olderLink = (than: Date) =>
     linkTo({ name, key, from: from?.toISOString(), to: new Date(+than - 1).toISOString(), each: each ? "1" : "" });
   const table = html`<div class="panel flush"><table id="ticks">
-<thead><tr><th>Tick<th>Status<th>Details<th class="took">Took<th><span class="unseen">Actions</span>
+<thead><tr><th>Tick (UTC)<th>Status<th>Details<th class="took">Took<th><span class="unseen">Actions</span>
 <tbody>${stretches.map((stretch) => stretchRow(job, stretch, canWrite))}</table></div>`;
   return html`<section><div class="heading"><h2>Ticks ${limits}</h2>${limits && html`<a href="${linkTo({ name, key })}">Show the latest</a>`}</div>
 ${stretches.length > 0 ? table : html`<p class="empty">No tick is known here.</p>`}

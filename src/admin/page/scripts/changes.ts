@@ -54,6 +54,7 @@ async function send() {
   setBusy(true);
   const { message, problem, isInDoubt } = await ask(location.href, { method: "POST", body }, CHANGE_TIMEOUT_MS);
   setBusy(false);
+  if (!problem && chosen.fields.action === "remove") history.replaceState(null, "", "?");
   refresh();
   if (!problem) {
     dialog.close();
