@@ -9,6 +9,7 @@ import { unwrapCursor, wrapCursor } from "./cursor.ts";
 import { failedIdsPage } from "./failed-ids.ts";
 import { METRICS_TYPE, metricsOf } from "./metrics.ts";
 import { requestProblem, unknownJob } from "./problems.ts";
+import { queryOf } from "./query.ts";
 import { nameIn, surveyJobs } from "./survey.ts";
 import { ticksPage } from "./ticks.ts";
 
@@ -40,9 +41,9 @@ export function addApi(app: Hono<AppEnv>): void {
     return c.json(status);
   });
 
-  app.get("/api/ticks", async (c) => c.json(await ticksPage(c.env.settings(), c.req.query())));
+  app.get("/api/ticks", async (c) => c.json(await ticksPage(c.env.settings(), queryOf(c))));
 
-  app.get("/api/failed-ids", async (c) => c.json(await failedIdsPage(c.env.settings(), c.req.query())));
+  app.get("/api/failed-ids", async (c) => c.json(await failedIdsPage(c.env.settings(), queryOf(c))));
 
   app.get("/api/locks", async (c) => {
     const { items, cursor } = await pageOf(c, c.env.settings(), LOCK_LISTING);

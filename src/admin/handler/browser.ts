@@ -10,11 +10,14 @@ import { hasSession, signIn, signOut } from "./access.ts";
 import { applyChange } from "./changes.ts";
 import type { AppContext, AppEnv } from "./context.ts";
 import { type Problem, requestProblem } from "./problems.ts";
+import { queryOf } from "./query.ts";
 import { readScreen, VIEW_FIELDS, type View } from "./screens.ts";
 
 // No stored name or key has spaces around it. The rest of a query is dropped, in case someone has put the token there.
-const viewOf = ({ req }: AppContext): View =>
-  Object.fromEntries(VIEW_FIELDS.map((field) => [field, req.query(field)?.trim() || undefined]));
+function viewOf(c: AppContext): View {
+  const query = queryOf(c);
+  return Object.fromEntries(VIEW_FIELDS.map((field) => [field, query[field]?.trim() || undefined]));
+}
 
 const backToPage = (c: AppContext): Response => c.redirect(linkTo(viewOf(c)), 303);
 

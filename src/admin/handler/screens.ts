@@ -4,9 +4,10 @@ import { ConfigError, StoreError } from "../../options/errors.ts";
 import { parseName } from "../../options/names.ts";
 import { parseTick } from "../../options/tick.ts";
 import { adminOn } from "../admin.ts";
+import type { Admin } from "../api.ts";
 import { readLock } from "../locks.ts";
 import { failedIdsScreen } from "../page/fan-outs.ts";
-import { readHistory, type Window } from "../page/history.ts";
+import { type History, readHistory, type Window } from "../page/history.ts";
 import { jobScreen, tenantsScreen } from "../page/job-view.ts";
 import { lockScreen, locksScreen } from "../page/locks-view.ts";
 import { notFoundScreen } from "../page/look-up.ts";
@@ -31,9 +32,14 @@ function windowOf({ from, to, each }: View): Window {
   return { from: dateOf(from, "from"), to: dateOf(to, "to"), each: each !== undefined };
 }
 
-function messageOf(error: unknown): string {
-  if (error instanceof StoreError || error instanceof ConfigError) return error.message;
-  throw error;
+/** Gives the reason if it cannot be read. */
+async function historyOf(admin: Admin, job: JobStatus, view: View): Promise<History | string> {
+  try {
+    return await readHistory(admin, job, windowOf(view));
+  } catch (error) {
+    if (error instanceof StoreError || error instanceof ConfigError) return error.message;
+    throw error;
+  }
 }
 
 const noTenants = (): Survey<JobStatus> => ({ items: [], complete: true, asOf: new Date() });
@@ -47,7 +53,7 @@ async function lookUp(settings: RequestSettings, view: View, canWrite: boolean):
     key ? noTenants() : surveyPart(settings, { name, cursor }),
   ]);
   if (job) {
-    const history = await readHistory(admin, job, windowOf(view)).catch(messageOf);
+    const history = await historyOf(admin, job, view);
     return [jobScreen({ job, history, tenants, q, canWrite }), 200];
   }
   if (tenants.items.length > 0) return [tenantsScreen(name, tenants, q), 200];
