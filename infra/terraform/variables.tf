@@ -14,7 +14,7 @@ variable "function" {
 }
 
 variable "schedules" {
-  description = "The function's schedules, by name. `input` is a JSON object as text, which is added to the payload."
+  description = "The function's schedules, by name. `input` is a JSON object as text, which is added to the payload. Leave them out for a scheduler."
   type = map(object({
     expression              = string
     time_zone               = optional(string, "UTC")

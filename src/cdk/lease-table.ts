@@ -20,8 +20,7 @@ export type LeaseTableProps = Omit<TableProps, (typeof FIXED)[number] | "readCap
 export class LeaseTable extends Table {
   constructor(scope: Construct, id: string, props: LeaseTableProps = {}) {
     const fixed = FIXED.find((name) => (props as TableProps)[name] !== undefined);
-    if (fixed)
-      throw new ConfigError(`LeaseTable takes no ${fixed}. For that, give GuardedSchedule a Table of your own.`);
+    if (fixed) throw new ConfigError(`LeaseTable takes no ${fixed}. For that, use a Table of your own.`);
     super(scope, id, {
       ...props,
       partitionKey: { name: PARTITION_KEY, type: AttributeType.STRING },

@@ -31,6 +31,12 @@ test.each(["staging", "production"])(
   },
 );
 
+test("the scheduler's Worker builds with no warning", async () => {
+  const { stdout, stderr } = await wrangler(["deploy", "--dry-run", "--config", "workers/scheduler/wrangler.toml"]);
+  expect(stderr).toBe("");
+  expect(stdout).toContain("env.TICKGUARD (LeaseObject)");
+});
+
 test("staging and production each run one tick, under their own namespaces", async () => {
   const names = ["staging", "production"];
   const harness = createTestHarness({

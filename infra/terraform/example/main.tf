@@ -1,4 +1,6 @@
-# Deploys lambdas/billing.ts. docs/deploy-aws.md shows how to make its zip file.
+# Deploys lambdas/billing.ts. To make its zip file, in this folder:
+#   npx esbuild ../../../lambdas/billing.ts --bundle --platform=node --outfile=build/index.js
+#   zip -j build/billing.zip build/index.js
 
 terraform {
   required_providers {

@@ -1,4 +1,6 @@
-# Deploys lambdas/scheduler.ts. docs/deploy-aws.md shows how to make its zip file.
+# Deploys lambdas/scheduler.ts. To make its zip file, in this folder:
+#   npx esbuild ../../../lambdas/scheduler.ts --bundle --platform=node --outfile=build/index.js
+#   zip -j build/jobs.zip build/index.js
 
 terraform {
   required_providers {
