@@ -47,12 +47,22 @@ function plan(config: JobConfig, position: number): PlannedJob {
   };
 }
 
+/** Other schedulers take these beside the job, so a list of our options would not say what to do. */
+function refuseLooseSchedule(given: unknown): void {
+  const loose = ["cron", "timeZone"].find((name) => name in Object(given));
+  if (!loose) return;
+  throw new ConfigError(
+    `${loose} belongs in schedule, as in schedule: { cron: "0 2 * * *", timeZone: "Europe/Berlin" }.`,
+  );
+}
+
 function planOne(
   defaults: Omit<SchedulerConfig, "store" | "namespace" | "jobs">,
   name: string,
   given: unknown,
   position: number,
 ): PlannedJob {
+  refuseLooseSchedule(given);
   const merged = { history: DEFAULT_HISTORY_MS, ...defaults, ...parseOptions(JOB_OPTIONS, given, ["run"]), name };
   const config = { ...merged, schedule: merged.schedule ?? parseSchedules(undefined, "schedule") };
   checkSettings({ ...config, schedule: undefined, missedTicks: undefined });

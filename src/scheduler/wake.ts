@@ -61,7 +61,7 @@ export async function wake({ config, policyFor }: PlannedJob, site: Site, occasi
   const { env, store, namespace } = site;
   const { at, longLived, request, ...platform } = occasion;
   const woken: Woken = { runs: [], gaveUp: [] };
-  const log = logRuns(config);
+  const log = logRuns(config, { isWakeUp: true });
   const reports: Promise<void>[] = [];
   const report = (error: unknown): void => void reports.push(reportError(config, hostOf(store), error));
 

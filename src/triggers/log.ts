@@ -40,13 +40,18 @@ function nameFailure(error: unknown): string | undefined {
 /** A scheduler tells of a tick that will not run in a line of its own, since no run need follow. */
 const isLoss = ({ code }: Warning): boolean => code === "gave-up" || code === "tick-dropped";
 
-export function logRuns({ name, log = true }: { name: string; log?: Log | undefined }): RunLog {
+export function logRuns(
+  { name, log = true }: { name: string; log?: Log | undefined },
+  { isWakeUp = false } = {},
+): RunLog {
   const warnings = new Set<string>();
   let last: GuardEvent | undefined;
 
   function write(status: string, level: Level, error?: string): void {
     const { type, ...fields }: Partial<GuardEvent> = last ?? {};
-    const note = last && !last.tick ? "The event has no scheduled time, so this call is tickless." : undefined;
+    // A wake-up needs no tick, and has none until it has read the row.
+    const isTickless = last && !last.tick && !isWakeUp;
+    const note = isTickless ? "The event has no scheduled time, so this call is tickless." : undefined;
     const isWarning = level === "info" && warnings.size > 0;
     writeLog(isWarning ? "warn" : level, { status, name, ...fields, note, error, warnings: [...warnings] }, log);
     warnings.clear();

@@ -94,3 +94,13 @@ test("each run and each tick that is given up is one line in the log, and an idl
   ]);
   expect(JSON.stringify(lines)).not.toContain("secret");
 });
+
+test("the line for a store that failed does not blame the event for having no tick", async () => {
+  const lines = logLines();
+  const job = scheduled({ schedule: HOURLY }, { log: true });
+  const self = job.process();
+  self.failFor(Infinity, "lost-request");
+  await expect(job.wake(job.scheduler, self)).rejects.toThrow();
+  expect(lines).toMatchObject([{ status: "failed", operation: "acquire" }]);
+  expect(lines[0].note).toBeUndefined();
+});

@@ -19,6 +19,8 @@ test.each([
   [{ onStoreError: "run" }, "onStoreError must be"],
   [{ lockAtMostFor: "1m", lockAtLeastFor: "2m" }, "lockAtLeastFor must be"],
   [{ retries: 3 }, 'Unknown option "retries"'],
+  [{ cron: "0 2 * * *" }, "cron belongs in schedule"],
+  [{ timeZone: "Europe/Berlin" }, "timeZone belongs in schedule"],
 ])("%j is refused at once, with the job's name", (options, cause) => {
   const making = create({ well: { schedule: "* * * * *", run }, invoices: { schedule: "* * * * *", run, ...options } });
   expect(making).toThrow(ConfigError);
