@@ -8,29 +8,9 @@ import { Redis } from "ioredis";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { findRedis, startRedis } from "../../harness/servers/redis.ts";
 import { root } from "../docs/pages.ts";
+import { compilerOptions } from "./template.ts";
 
 const until = (condition) => vi.waitUntil(condition, { timeout: 25_000 });
-
-// As `nest new` writes them for a CommonJS project.
-const compilerOptions = {
-  module: "nodenext",
-  moduleResolution: "nodenext",
-  resolvePackageJsonExports: true,
-  esModuleInterop: true,
-  isolatedModules: true,
-  declaration: true,
-  removeComments: true,
-  emitDecoratorMetadata: true,
-  experimentalDecorators: true,
-  allowSyntheticDefaultImports: true,
-  target: "ES2023",
-  types: ["node"],
-  outDir: "./dist",
-  rootDir: ".",
-  skipLibCheck: true,
-  strict: true,
-  strictPropertyInitialization: false,
-};
 
 async function buildApp() {
   const app = await mkdtemp(join(tmpdir(), "tickguard-nest-"));

@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { entries } from "../../scripts/entries.ts";
 import { allBrokenLinks } from "../docs/broken-links.ts";
+import { describeStartPages } from "./start-pages.ts";
 import { userEnv as env } from "./user-env.ts";
 
 const root = join(import.meta.dirname, "../..");
@@ -171,3 +172,5 @@ test.each([
   await writeFile(join(app, "tsconfig.json"), JSON.stringify({ compilerOptions, files: ["consumer.ts"] }));
   expect(await run(app, process.execPath, join(root, "node_modules/.bin/tsc"))).toBe("");
 });
+
+describeStartPages(() => tarball);

@@ -1,0 +1,20 @@
+/** As `nest new` writes them for a CommonJS project. */
+export const compilerOptions = {
+  module: "nodenext",
+  moduleResolution: "nodenext",
+  resolvePackageJsonExports: true,
+  esModuleInterop: true,
+  isolatedModules: true,
+  declaration: true,
+  removeComments: true,
+  emitDecoratorMetadata: true,
+  experimentalDecorators: true,
+  allowSyntheticDefaultImports: true,
+  target: "ES2023",
+  types: ["node"],
+  outDir: "./dist",
+  rootDir: ".",
+  skipLibCheck: true,
+  strict: true,
+  strictPropertyInitialization: false,
+};
