@@ -16,12 +16,14 @@ for (const [title, { isMissing, start, bind }] of stores) {
     const calls = [];
     /** By job: the status with which the service answers its next calls. After those it answers 200. */
     const answers = {};
+    const racers = [];
     let service: Listening;
     let server: Listening | undefined;
     let worker: RunningWorker;
     beforeAll(async () => {
       service = await listen(
         createServer(async (request, response) => {
+          if (request.url === "/meet") return meet(response);
           const call = await json(request);
           calls.push({ ...call, at: performance.now() });
           response.writeHead((await answers[call.name]?.shift()) ?? 200).end();
@@ -33,6 +35,10 @@ for (const [title, { isMissing, start, bind }] of stores) {
     });
     afterAll(() => Promise.all([worker?.stop(), server?.stop(), service.stop()]));
 
+    function meet(response) {
+      if (racers.push(response) < RACERS) return;
+      for (const racer of racers.splice(0)) racer.end();
+    }
     const wake = (job) => worker.scheduled(JSON.stringify(job), Date.now());
     // The next minute may begin during a test, and its tick then follows the first.
     function callsForFirstTick({ name }) {
@@ -73,7 +79,7 @@ for (const [title, { isMissing, start, bind }] of stores) {
     });
 
     test("of wake-ups that race for a new job and then for its retry, one runs each attempt", async () => {
-      const job = { name: "raced", backoff: BACKOFF_MS };
+      const job = { name: "raced", races: true, backoff: BACKOFF_MS };
       answers[job.name] = [503];
       const race = () => Promise.all(Array.from({ length: RACERS }, () => wake(job)));
       while (callsForFirstTick(job).length < 2) {
