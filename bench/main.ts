@@ -17,6 +17,7 @@ import { instances } from "./sections/instances.ts";
 import { latency } from "./sections/latency.ts";
 import { locks } from "./sections/locks.ts";
 import { memory } from "./sections/memory.ts";
+import { operating } from "./sections/operating.ts";
 import { rowSize } from "./sections/row-size.ts";
 import { wakeUpBill } from "./sections/wake-up-bill.ts";
 import { wakeUps } from "./sections/wake-ups.ts";
@@ -27,6 +28,7 @@ const SECTIONS: Record<string, (options: { ticks: number; store: string | undefi
   memory,
   "wake-ups": wakeUps,
   "fan-out": fanOutCost,
+  operating,
   row: rowSize,
   bundles,
   burst,

@@ -1,6 +1,5 @@
 import { parseName } from "../options/names.ts";
 import { parseFunction, parseOptions } from "../options/parse-options.ts";
-import { parseTick } from "../options/tick.ts";
 import { actionsOn } from "./actions.ts";
 import type { OnAlert } from "./alerts/raise.ts";
 import { sendAllAlerts } from "./alerts/send-all.ts";
@@ -10,6 +9,7 @@ import { DEFAULT_GRACE_MS } from "./health/index.ts";
 import { type Listing, readAll, readRow } from "./listing.ts";
 import { LOCK_LISTING, lockStatus, releaseLock } from "./locks.ts";
 import { ADMIN_OPTIONS, asOptions, locate, parseFence, type Settings } from "./options.ts";
+import { parseTime } from "./span.ts";
 import { describeJob, type JobStatus } from "./status.ts";
 import { parseSince, readTicks } from "./ticks.ts";
 
@@ -19,23 +19,34 @@ export const jobListing = ({ grace = DEFAULT_GRACE_MS }: Settings, name?: string
   describe: (row, time) => describeJob(row, time, grace),
 });
 
+async function readStatus(settings: Settings, name: string, options?: unknown): Promise<JobStatus | undefined> {
+  const { job } = locate(settings, name, options, {});
+  const { row, time } = await readRow(settings, job.rowKey);
+  return describeJob({ ...job, state: row?.state }, time, settings.grace ?? DEFAULT_GRACE_MS);
+}
+
+/** One listing for both would take in every name that starts alike, with all of its tenants. */
+async function* readWithTenants(settings: Settings, name: string): AsyncGenerator<JobStatus> {
+  const own = await readStatus(settings, name);
+  if (own) yield own;
+  yield* readAll(settings, { ...jobListing(settings, name), onlyTenants: true });
+}
+
 export function adminOn(settings: Settings): Admin {
   return {
     ...actionsOn(settings),
-    async status(name, options) {
-      const { job } = locate(settings, name, options, {});
-      const { row, time } = await readRow(settings, job.rowKey);
-      return describeJob({ ...job, state: row?.state }, time, settings.grace ?? DEFAULT_GRACE_MS);
+    status: (name, options) => readStatus(settings, name, options),
+    list(options) {
+      const { name } = parseOptions({ name: parseName }, asOptions(options));
+      return name === undefined ? readAll(settings, jobListing(settings)) : readWithTenants(settings, name);
     },
-    list: (options) =>
-      readAll(settings, jobListing(settings, parseOptions({ name: parseName }, asOptions(options)).name)),
     ticks(name, options) {
-      const { job, ...window } = locate(settings, name, options, { since: parseSince, until: parseTick });
+      const { job, ...window } = locate(settings, name, options, { since: parseSince, until: parseTime });
       return readTicks(settings, job, window);
     },
     sendAlerts: async (onAlert) => sendAllAlerts(settings, parseFunction<OnAlert>(onAlert, "onAlert")),
     failedIds(name, options) {
-      const { job, tick } = locate(settings, name, options, { tick: parseTick }, ["tick"]);
+      const { job, tick } = locate(settings, name, options, { tick: parseTime }, ["tick"]);
       return readFailedIds(settings, job, tick);
     },
     lockStatus: (name) => lockStatus(settings, name),

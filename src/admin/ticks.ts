@@ -6,12 +6,13 @@ import type { Ledger } from "../jobs/ledger.ts";
 import { covers } from "../jobs/ranges.ts";
 import { impliedSuccesses } from "../jobs/scheduler/known.ts";
 import { parseDuration } from "../options/duration.ts";
-import { ConfigError } from "../options/errors.ts";
+import { ConfigError, invalid } from "../options/errors.ts";
 import type { Parser } from "../options/parse-options.ts";
-import { parseTick, toIso } from "../options/tick.ts";
+import { toIso } from "../options/tick.ts";
 import { timetableFor } from "./cadence.ts";
 import { openHistory } from "./history.ts";
 import { type AdminSettings, type NamedRow, readRow } from "./listing.ts";
+import { parseTime } from "./span.ts";
 import { type TickStatus, tickStatus } from "./tick-status.ts";
 
 /** Gives the time from the store's own. */
@@ -25,7 +26,10 @@ export const parseSince: Parser<Since> = (value, option) => {
     const ageMs = parseDuration(value, option);
     return (now) => now - ageMs;
   }
-  const time = parseTick(value, option);
+  if (typeof value === "string" && !/\d{4}/.test(value)) {
+    throw invalid(option, value, 'an age such as "3d", or a time with a zone such as "2026-01-01T00:00:00Z"');
+  }
+  const time = parseTime(value, option);
   return () => time;
 };
 
@@ -60,6 +64,9 @@ export async function* readTicks(
   const named = namedTicks(ledger);
   const reach = rowReach(ledger);
   const oldest = since?.(time.earliest) ?? -Infinity;
+  if (oldest > time.latest) {
+    throw new ConfigError(`${toIso(oldest)} is in the future. The store's time is ${toIso(time.earliest)}.`);
+  }
   if (until < oldest) {
     throw new ConfigError(`The range is backwards. Did you mean since ${toIso(until)} until ${toIso(oldest)}?`);
   }

@@ -9,7 +9,8 @@ for (const stream of [stdout, stderr]) stream.on("error", () => {});
 
 const code = await main(process.argv.slice(2), {
   env: process.env,
-  out: (text) => stdout.write(`${text}\n`),
+  // Waits for each write, or a slow reader would leave all of a long list in memory.
+  out: (text) => new Promise((written) => stdout.write(`${text}\n`, written)),
   err: (text) => stderr.write(`${text}\n`),
 });
 

@@ -12,10 +12,19 @@ export interface Call {
   program: string[];
   env: Env;
   target: Target;
+  /** Prints ahead of the report, so that a long list need not be kept. */
+  print(part: Part): Promise<void>;
   /** Writes a line to standard error at once. */
   warn(text: string): void;
   /** For text that came from a client or a server, which may quote a secret. */
   hide(text: string): string;
+}
+
+/** Some of a list: `items` under `field` for `--json`, and otherwise `lines`. The report must then have a field too. */
+export interface Part {
+  field: string;
+  items: unknown[];
+  lines: string[];
 }
 
 export interface Report {

@@ -12,13 +12,18 @@ export class CommandError extends Error {
   }
 }
 
+export const IN_DOUBT = "The change may have been made, so look at the status before you repeat it.";
+
+/** The admin API's words name its option. */
+export const inFlags = (text: string): string => text.replace(/(?<=\b(?:[Uu]se|with|since) )force\b/g, "--force");
+
 export function messageOf(error: unknown): string {
   // The stores' own advice is for those who write code.
   const missing = error instanceof StoreError && /^The (DynamoDB )?table .* does not exist[^.]*\./.exec(error.message);
   if (missing) return `${missing[0]} Check the address, or make it with: tickguard init`;
   if (error instanceof StoreError) return error.message.replace("raise storeTimeout", "raise --timeout");
-  if (error instanceof CommandError || error instanceof ConfigError || error instanceof RefusedError)
-    return error.message;
+  if (error instanceof RefusedError) return inFlags(error.message);
+  if (error instanceof CommandError || error instanceof ConfigError) return error.message;
   const { message, name } = scrub(error);
   return message || String(Object(error).code ?? name);
 }

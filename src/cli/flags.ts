@@ -1,10 +1,11 @@
 import { parseFence } from "../admin/options.ts";
+import { parseTime } from "../admin/span.ts";
+import { parseSince } from "../admin/ticks.ts";
 import { parseDuration, parsePositiveDuration } from "../options/duration.ts";
 import { invalid } from "../options/errors.ts";
 import { label, parseKey, parseNamespace } from "../options/names.ts";
 import { type Parser, parseCount } from "../options/parse-options.ts";
 import { parseCron } from "../options/schedule.ts";
-import { parseTick } from "../options/tick.ts";
 
 export interface Flag {
   help: string;
@@ -19,6 +20,12 @@ const MAX_TIMEOUT_MS = 600_000;
 // Checked later, by code that never quotes an address.
 const parseAddress: Parser<string> = (value) => String(value).trim();
 
+// Passed on as it was typed, since an age counts from the store's time.
+const checkSince: Parser<string> = (value, option) => {
+  parseSince(value, option);
+  return String(value);
+};
+
 const parseTimeout: Parser<number> = (value, option) => {
   const ms = parsePositiveDuration(value, option);
   if (ms <= MAX_TIMEOUT_MS) return ms;
@@ -28,9 +35,12 @@ const parseTimeout: Parser<number> = (value, option) => {
 export const FLAGS = {
   key: { value: "KEY", parse: parseKey, help: "one tenant of the job" },
   fence: { value: "NUMBER", parse: parseFence, help: "the fence of the holder that you mean" },
-  tick: { value: "TIME", parse: parseTick, help: "the scheduled time, with its zone, or in epoch milliseconds" },
-  from: { value: "TIME", parse: parseTick, help: "the first tick of a range, written as for --tick" },
-  to: { value: "TIME", parse: parseTick, help: "the last tick of that range" },
+  tick: { value: "TIME", parse: parseTime, help: "the scheduled time, with its zone, or in epoch milliseconds" },
+  from: { value: "TIME", parse: parseTime, help: "the first tick of a range, written as for --tick" },
+  to: { value: "TIME", parse: parseTime, help: "the last tick of that range" },
+  since: { value: "AGE|TIME", parse: checkSince, help: "the oldest tick to show, such as 3d, or a time with its zone" },
+  until: { value: "TIME", parse: parseTime, help: "the newest tick to show" },
+  force: { help: "also run a tick that has done its work, or may have" },
   grace: { value: "DURATION", parse: parseDuration, help: "how late a run may start and be healthy (default 3m)" },
   new: { help: "pause a job that has never run" },
   "clear-hold": { help: "also end lockAtLeastFor and idleAtLeastFor" },

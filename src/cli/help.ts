@@ -18,6 +18,7 @@ const STORES = [
 const SECRETS = [
   ["TICKGUARD_TOKEN", "the admin handler's token, for --url"],
   ["TICKGUARD_STORE_PASSWORD", "the store's password, if the address has none"],
+  ["TICKGUARD_WEBHOOK_URL", "where send-alerts posts"],
 ];
 
 const EXITS = [

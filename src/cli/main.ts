@@ -5,17 +5,17 @@ import { type Call, EXIT, type Report } from "./command.ts";
 import { beforeDashes, type CommandLine, parseCommandLine } from "./command-line.ts";
 import { CommandError, messageOf } from "./errors.ts";
 import type { Env } from "./flags.ts";
+import { jsonPrinter, textPrinter, type Write } from "./printer.ts";
 import { hideSecrets } from "./secrets.ts";
 import { openTarget, type Target } from "./target.ts";
-import { toJson } from "./text.ts";
 
 export interface Terminal {
   env: Env;
-  out(text: string): void;
+  out: Write;
   err(text: string): void;
 }
 
-async function run(line: CommandLine, tools: Pick<Call, "env" | "hide" | "warn">): Promise<Report> {
+async function run(line: CommandLine, tools: Pick<Call, "env" | "hide" | "print" | "warn">): Promise<Report> {
   const { command } = line;
   const { env, hide } = tools;
   let target: Target | undefined;
@@ -34,24 +34,23 @@ async function run(line: CommandLine, tools: Pick<Call, "env" | "hide" | "warn">
 export async function main(argv: string[], { env, out, err }: Terminal): Promise<number> {
   const hide = hideSecrets(argv, env);
   const warn = (text: string): void => err(`tickguard: ${plain(hide(text))}`);
+  // The command line itself may be what fails, so its flags cannot tell.
+  const isJson = beforeDashes(argv).some((arg) => /^\s*--json\s*$/i.test(arg));
+  const printer = isJson ? jsonPrinter(out) : textPrinter(out);
   try {
     const line = parseCommandLine(argv);
     if (typeof line === "string") {
-      out(line);
+      await out(line);
       return EXIT.done;
     }
-    const { json, lines, exit = EXIT.done } = await run(line, { env, hide, warn });
-    // Escaped here, so that no command can forget to.
-    if (line.flags.json) out(toJson(json));
-    else if (lines.length > 0) out(lines.map(plain).join("\n"));
-    return exit;
+    const report = await run(line, { env, hide, warn, print: printer.part });
+    await printer.end(report);
+    return report.exit ?? EXIT.done;
   } catch (error) {
     const message = hide(messageOf(error));
     const code = /^TICKGUARD_/.test(Object(error).code) ? Object(error).code : CommandError.code;
     const reason = error instanceof RefusedError ? error.reason : undefined;
-    // The command line itself may be what failed, so its flags are not at hand.
-    if (beforeDashes(argv).some((arg) => /^\s*--json\s*$/i.test(arg)))
-      out(toJson({ error: { code, reason, message } }));
+    await printer.end({ json: { error: { code, reason, message } }, lines: [] });
     err(`tickguard: ${plain(message)}`);
     return error instanceof ConfigError ? EXIT.misused : EXIT.failed;
   }

@@ -1,10 +1,10 @@
-import type { Admin } from "../admin/api.ts";
+import type { Alert } from "../admin/alerts/raise.ts";
+import type { Admin, Changed } from "../admin/api.ts";
 import type { LockStatus } from "../admin/locks.ts";
 import { type RefusalReason, RefusedError } from "../admin/refused.ts";
 import type { JobStatus } from "../admin/status.ts";
 import { ConfigError } from "../options/errors.ts";
-import { parseTick } from "../options/tick.ts";
-import { CommandError, messageOf } from "./errors.ts";
+import { CommandError, IN_DOUBT, messageOf } from "./errors.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -12,7 +12,7 @@ interface Answer extends Fields {
   error?: { code?: string; reason?: RefusalReason; message?: string };
 }
 
-const TIME_FIELD = /^(tick|from|to|asOf|nextDue|heldUntil|\w+At)$/;
+const TIME_FIELD = /^(tick|from|to|asOf|nextDue|nextStart|heldUntil|failingSince|\w+At)$/;
 
 function revive(field: string, value: unknown): unknown {
   if (field === "reopened" && Array.isArray(value)) return value.map((tick) => new Date(tick));
@@ -29,6 +29,9 @@ function parseAnswer(text: string): Answer {
   }
 }
 
+const hasMark = (answer: Answer, mark: string): boolean =>
+  mark === "message" ? typeof answer.message === "string" : Array.isArray(answer[mark]);
+
 /** The page's address, as copied from a browser, gives the base of the routes. */
 export function handlerUrl(address: string): URL {
   if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) {
@@ -39,11 +42,8 @@ export function handlerUrl(address: string): URL {
   return new URL(origin + pathname.replace(/\/*$/, "/"));
 }
 
-/** The calls that the commands make. */
-export type CliAdmin = Omit<Admin, "ticks" | "trigger" | "backfill" | "remove" | "sendAlerts">;
-
 /** The admin API, over the routes of an admin handler. */
-export function remoteAdmin(base: URL, typedToken: string | undefined, timeoutMs: number): CliAdmin {
+export function remoteAdmin(base: URL, typedToken: string | undefined, timeoutMs: number): Admin {
   const token = typedToken?.trim();
   if (!token) throw new ConfigError("--url needs the admin handler's token. Set TICKGUARD_TOKEN.");
   if (/[^ -~]/.test(token)) throw new ConfigError("TICKGUARD_TOKEN must be one line of ASCII.");
@@ -52,7 +52,7 @@ export function remoteAdmin(base: URL, typedToken: string | undefined, timeoutMs
     const url = new URL(`api/${route}`, base);
     const isChange = method === "POST";
     for (const [name, value] of Object.entries(isChange ? {} : fields)) {
-      if (value !== undefined) url.searchParams.set(name, String(value));
+      if (value !== undefined) url.searchParams.set(name, String(value instanceof Date ? value.getTime() : value));
     }
     try {
       const response = await fetch(url, {
@@ -67,15 +67,15 @@ export function remoteAdmin(base: URL, typedToken: string | undefined, timeoutMs
     } catch (error) {
       const { name, cause = error } = error as Error;
       const why = name === "TimeoutError" ? `within ${timeoutMs} ms` : `(${messageOf(cause)})`;
-      const doubt = isChange ? " The change may have been made, and is safe to repeat." : "";
+      const doubt = isChange ? ` ${IN_DOUBT}` : "";
       throw new CommandError(`${base} did not answer ${why}. Check the address, or raise --timeout.${doubt}`);
     }
   }
 
-  /** `list` is a field that every right answer has, so that another site's 200 is not taken for success. */
-  async function call<T>(method: "GET" | "POST", route: string, list: string, fields: Fields): Promise<T> {
+  /** `mark` is a field that every right answer has, so that another site's 200 is not taken for success. */
+  async function call<T>(method: "GET" | "POST", route: string, mark: string, fields: Fields): Promise<T> {
     const [status, answer] = await send(method, route, fields);
-    if (status === 200 && Array.isArray(answer[list])) return answer as T;
+    if (status === 200 && hasMark(answer, mark)) return answer as T;
     const { code, reason, message = "" } = answer.error ?? {};
     if (reason) throw new RefusedError(reason, message);
     if (code === "TICKGUARD_CONFIG" && status === 400) throw new ConfigError(message);
@@ -88,22 +88,28 @@ export function remoteAdmin(base: URL, typedToken: string | undefined, timeoutMs
     );
   }
 
-  async function* pages<T extends { name: string; key?: unknown }>(route: string, filter: Fields): AsyncGenerator<T> {
-    const seen = new Set<string>();
+  /** Follows the cursor of a route whose answers have their items in `list`. */
+  async function* pages<T>(route: string, list: string, query: Fields): AsyncGenerator<T> {
     let cursor: unknown;
     do {
-      const page: Fields = await call("GET", route, route, { ...filter, cursor });
-      for (const item of page[route] as T[]) {
-        const id = JSON.stringify([item.name, item.key]);
-        if (!seen.has(id)) yield item;
-        seen.add(id);
-      }
+      const page: Fields = await call("GET", route, list, { ...query, cursor });
+      yield* page[list] as T[];
       cursor = page.cursor;
     } while (cursor);
   }
 
+  /** A store may give a row in two pages. */
+  async function* listed<T extends { name: string; key?: unknown }>(route: string, query: Fields): AsyncGenerator<T> {
+    const seen = new Set<string>();
+    for await (const item of pages<T>(route, route, query)) {
+      const id = JSON.stringify([item.name, item.key]);
+      if (!seen.has(id)) yield item;
+      seen.add(id);
+    }
+  }
+
   const change = (route: string) => (name: string, options?: object) =>
-    call<JobStatus>("POST", route, "runs", { name, ...options });
+    call<Changed>("POST", route, "runs", { name, ...options });
 
   return {
     status: (name, options) =>
@@ -111,23 +117,25 @@ export function remoteAdmin(base: URL, typedToken: string | undefined, timeoutMs
         if (error instanceof RefusedError) return undefined;
         throw error;
       }),
-    list: (filter) => pages<JobStatus>("jobs", { ...filter }),
+    list: (filter) => listed<JobStatus>("jobs", { ...filter }),
+    ticks: (name, options) => pages("ticks", "ticks", { name, ...options }),
+    failedIds: (name, options) => pages("failed-ids", "ids", { name, ...options }),
     pause: change("pause"),
     resume: change("resume"),
     release: change("release"),
     retry: change("retry"),
+    trigger: change("trigger"),
+    backfill: change("backfill"),
     resolve: change("resolve"),
-    async *failedIds(name, { tick, key }) {
-      const query = { name, key, tick: parseTick(tick, "tick") };
-      let cursor: string | undefined;
-      do {
-        const page = await call<{ ids: string[]; cursor?: string }>("GET", "failed-ids", "ids", { ...query, cursor });
-        yield* page.ids;
-        cursor = page.cursor;
-      } while (cursor);
+    remove: (name, options) => call("POST", "remove", "message", { name, ...options }),
+    // The handler's own `onAlert` sends them, so the one here only hears of what was sent.
+    async sendAlerts(onSent) {
+      const { alerts } = await call<{ alerts: Alert[] }>("POST", "send-alerts", "alerts", {});
+      for (const alert of alerts) await onSent(alert);
+      return alerts;
     },
     lockStatus: (name) => call("GET", "lock-status", "holders", { name }),
-    listLocks: () => pages<LockStatus>("locks", {}),
+    listLocks: () => listed<LockStatus>("locks", {}),
     releaseLock: (name, options) => call("POST", "release-lock", "holders", { name, ...options }),
   };
 }

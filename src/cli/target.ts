@@ -1,15 +1,16 @@
 import { createAdmin } from "../admin/admin.ts";
+import type { Admin } from "../admin/api.ts";
 import { DEFAULT_NAMESPACE } from "../lease/options.ts";
 import { DEFAULT_STORE_TIMEOUT_MS } from "../lease/timing.ts";
 import { ConfigError } from "../options/errors.ts";
 import { type Env, FLAGS, type Flags } from "./flags.ts";
-import { type CliAdmin, handlerUrl, remoteAdmin } from "./remote-admin.ts";
+import { handlerUrl, remoteAdmin } from "./remote-admin.ts";
 import type { Connection } from "./stores/connection.ts";
 import { connect } from "./stores/index.ts";
 
 /** What a command works on, whether that is a store or an admin handler. */
 export interface Target {
-  admin: CliAdmin;
+  admin: Admin;
   /** Names the place, with no secret. */
   where: string;
   timeoutMs: number;

@@ -1,9 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { spanText } from "../admin/words.ts";
+import type { ErrorText } from "../jobs/ledger.ts";
 import { plain } from "../options/plain-text.ts";
-
-/** `JSON.stringify` leaves the controls above ASCII as they are. */
-export const toJson = (value: object): string => JSON.stringify(value, null, 2).split("\n").map(plain).join("\n");
 
 export function table(rows: string[][]): string[] {
   const cells = rows.map((row) => row.map(plain));
@@ -24,13 +22,15 @@ export interface TickRange {
   to: Date;
 }
 
-const isOneTick = ({ from, to }: TickRange): boolean => from.getTime() === to.getTime();
+export const isOneTick = ({ from, to }: TickRange): boolean => from.getTime() === to.getTime();
 
 export const rangeText = (range: TickRange): string =>
   isOneTick(range) ? tickText(range.from) : `${tickText(range.from)} to ${tickText(range.to)}`;
 
 export const rangeFlags = (range: TickRange): string =>
   isOneTick(range) ? `--tick ${tickText(range.from)}` : `--from ${tickText(range.from)} --to ${tickText(range.to)}`;
+
+export const errorText = ({ name, message }: ErrorText): string => (message ? `${name}: ${message}` : name);
 
 export function fromNow(time: Date, now: Date): string {
   const ms = time.getTime() - now.getTime();

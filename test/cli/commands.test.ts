@@ -19,12 +19,12 @@ test("status puts the unhealthy first, says why, and exits with 3", async () => 
   const { cli } = await onCall();
   const { out, code } = await cli("status");
   expect(code).toBe(3);
-  expect(out.split("\n").slice(0, 4)).toEqual([
-    expect.stringMatching(/^JOB +KEY +HEALTH +STATE +LAST RUN +NEXT DUE +HOLDER$/),
-    expect.stringMatching(/^sync-stock +- +stuck +running +succeeded 18m ago +12m ago +worker-eu-2$/),
-    expect.stringMatching(/^send-digest +- +overdue/),
-    expect.stringMatching(/^billing +acme +failing/),
+  expect(out.split("\n").slice(0, 3)).toEqual([
+    expect.stringMatching(/^JOB +HEALTH +STATE +LAST RUN +NEXT DUE +HOLDER$/),
+    expect.stringMatching(/^sync-stock +stuck +running +succeeded 18m ago +12m ago +worker-eu-2$/),
+    expect.stringMatching(/^send-digest +overdue/),
   ]);
+  expect(out).toMatch(/^billing +2 +1 failing, 1 ok$.*^"billing" for "acme": Attempt 1/ms);
   expect(out).toContain('"send-digest": Nothing has started');
   expect(await cli("status billing --key globex")).toMatchObject({ code: 0, out: expect.stringMatching(/Health +ok/) });
   expect((await cli("status billing --json")).json.jobs.map(({ key }) => key)).toEqual(["acme", "globex"]);
@@ -68,7 +68,7 @@ test("a release with no fence changes nothing and gives the command, and one wit
     expect([refused.code, refused.json.error.reason]).toEqual([1, "replaced"]);
     const { code, err } = await cli(line);
     expect(code).toBe(2);
-    expect((await cli(err.split(": tickguard ")[1])).out).toMatch(/^(Released|Took).* not stopped/);
+    expect((await cli(err.split(": tickguard ")[1])).out).toMatch(/^(Released|Took).* not stopped/s);
   }
   expect((await cli("history sync-stock --json")).json.runs[0].result).toBe("abandoned");
   expect((await cli("locks order:8841 --json")).json.locks[0].holders).toEqual([]);
@@ -101,7 +101,7 @@ test.each([
   ["pause typo --new=false", "takes no value"],
   ["pause sync-stock -n staging", "--namespace does not go with --url"],
   ["retry sync-stock --tick '2026-01-06 03:00'", "a time with a zone"],
-  ["retry sync-stock", "tickguard history sync-stock"],
+  ["retry sync-stock", "tickguard ticks sync-stock"],
   ["init", "init needs --store"],
   ["status --store postgress://HOST/x", 'Did you mean "postgres"?'],
   ["status --store http://HOST", "goes after --url"],

@@ -1,3 +1,6 @@
+import { createAdmin } from "tickguard/admin";
+import { fanOut } from "tickguard/fan-out";
+import { createScheduler } from "tickguard/scheduler";
 import { expect, test } from "vitest";
 import { HEALTHS } from "../../src/admin/health/index.ts";
 import { parseCommandLine } from "../../src/cli/command-line.ts";
@@ -7,11 +10,24 @@ import { read } from "../docs/pages.ts";
 import { onCall, wordsOf } from "./terminal.ts";
 
 const runbook = read("docs/runbook.md");
-const manual = read("docs/cli.md") + read("docs/run.md");
+const manual = read("docs/cli.md") + read("docs/run.md") + read("docs/alerts.md");
 const commandsIn = (page: string) => page.match(/(?<=^npx tickguard ).*/gm);
 
+/** Last night's tick is lost, with one tenant unpaid. */
+async function addInvoices(store) {
+  const next = (after) => (after ? [] : ["acme", "initech"]);
+  const work = (id) => id === "initech" && Promise.reject(new Error("The card was declined."));
+  const run = (run) => fanOut(run, { next, work });
+  const invoices = { schedule: "0 2 * * *", missedTicks: "every", maxAttempts: 1, run };
+  const scheduler = createScheduler({ store, namespace: "prod", log: false, jobs: { invoices } });
+  await scheduler.runDue();
+  await createAdmin({ store, namespace: "prod" }).trigger("invoices", { tick: "2026-01-06T02:00Z" });
+  await scheduler.runDue();
+}
+
 test("the runbook's commands, run in order, print what their comments say", async () => {
-  const { cli } = await onCall();
+  const { cli, store } = await onCall();
+  await addInvoices(store);
   expect(commandsIn(runbook).length).toBeGreaterThan(10);
   for (const line of commandsIn(runbook)) {
     const { code, out, err } = await cli(line);

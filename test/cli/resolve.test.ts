@@ -84,7 +84,7 @@ test("the routes and the page show lost ticks until they are resolved", async ()
     { lost },
     { lost },
   ]);
-  expect(await (await get("/")).text()).toContain("<dt>Lost</dt><dd>2026-01-05 01:00:00 to 2026-01-05 04:00:00</dd>");
+  expect(await (await get("/")).text()).toMatch(/01:00 UTC.* to .*04:00 UTC.* were owed and lost/);
   expect((await get("/health")).status).toBe(503);
 
   const resolve = (fields) => answer(post("/api/resolve", { name: "roll-up", ...fields }));
@@ -93,7 +93,7 @@ test("the routes and the page show lost ticks until they are resolved", async ()
   expect(await resolve({ tick: at(5) })).toMatchObject({ status: 409, error: { reason: "succeeded" } });
   expect(await resolve(lost[0])).toMatchObject({ status: 200, lost: [] });
   expect((await get("/health")).status).toBe(200);
-  expect(await (await get("/")).text()).not.toContain("<dt>Lost</dt>");
+  expect(await (await get("/")).text()).not.toContain("owed and lost");
 });
 
 test("status reads the jobs of a handler that knows nothing of lost ticks", async () => {

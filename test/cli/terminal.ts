@@ -1,9 +1,11 @@
 import { createGuard } from "tickguard";
 import { adminHandler } from "tickguard/admin";
 import { createLocks } from "tickguard/locks";
+import { createScheduler } from "tickguard/scheduler";
 import { expect, onTestFinished } from "vitest";
 import { nightShift } from "../../harness/night-shift.ts";
 import { serveHandler } from "../../harness/serve.ts";
+import { startWebhook } from "../../harness/webhook.ts";
 import { main } from "../../src/cli/main.ts";
 
 export const TOKEN = "the-admin-token";
@@ -24,7 +26,7 @@ export const terminal =
       out: (text) => out.push(text),
       err: (text) => err.push(text),
     });
-    const json = words.includes("--json") && out.length ? JSON.parse(out[0]) : undefined;
+    const json = words.includes("--json") && out.length ? JSON.parse(out.join("\n")) : undefined;
     return { code, out: out.join("\n"), err: err.join("\n"), json };
   };
 
@@ -54,6 +56,39 @@ export async function keysIn(store) {
   return keys.sort();
 }
 
+/** A backfill of 20 ticks fills a page of history, one of them is lost and told of, and the job is removed. */
+async function operatesScheduler(cli, store) {
+  const run = ({ tick }) => tick.getUTCFullYear() === 2003 && Promise.reject(new Error("declined"));
+  const job = { schedule: "cron(0 0 1 1 ? 2001-2020)", missedTicks: "every", maxAttempts: 1, run };
+  const scheduler = createScheduler({ store, storeTimeout: "30s", log: false, jobs: { yearly: job } });
+  await scheduler.runDue();
+  await cli("backfill yearly --from 2001-01-01T00:00Z --to 2020-01-01T00:00Z");
+  expect((await scheduler.runDue()).runs).toHaveLength(20);
+  const { ticks } = (await cli("ticks yearly --json")).json;
+  expect(ticks.map(({ attempts }) => attempts)).toEqual(Array(20).fill(1));
+  expect(ticks.filter(({ status }) => status !== "succeeded")).toMatchObject([{ error: { message: "declined" } }]);
+
+  const webhook = await startWebhook();
+  onTestFinished(webhook.stop);
+  const send = () => cli("send-alerts", { TICKGUARD_WEBHOOK_URL: webhook.url });
+  expect(await cli("send-alerts")).toMatchObject({ code: 2, err: expect.stringContaining("TICKGUARD_WEBHOOK_URL") });
+  webhook.statuses.push(500);
+  expect(await send()).toMatchObject({ code: 1, err: expect.stringMatching(/not sent.*status 500\.$/) });
+  await Promise.all([send(), send(), send()]);
+  await cli("resolve yearly --tick 2003-01-01T00:00Z");
+  await send();
+  expect(webhook.posts.map(({ type }) => type)).toEqual(["gave-up", "recovered"]);
+
+  const pages = (await keysIn(store)).filter((key) => key.includes("/history/"));
+  const stored = () => Promise.all(pages.map(async (key) => (await store.read(key)).row?.state ?? ""));
+  expect(await stored()).toEqual([expect.stringContaining("declined")]);
+  expect((await cli("remove yearly")).code).toBe(0);
+  expect([(await cli("status yearly")).code, await stored()]).toEqual([1, [expect.not.stringContaining("declined")]]);
+  await scheduler.runDue();
+  expect((await cli("ticks yearly --json")).json.ticks).toEqual([]);
+  await cli("remove yearly");
+}
+
 /** Every command, against a guard and locks that reach the same store through a client of their own. */
 export async function operates(cli, store, doctorFinds = {}) {
   const where = { store, storeTimeout: "30s", holder: "worker-1" };
@@ -65,6 +100,8 @@ export async function operates(cli, store, doctorFinds = {}) {
   const doctor = await cli("doctor --json");
   expect([resultsOf(doctor), doctor.code]).toEqual([{ ...ALL_PASSED, ...doctorFinds }, 0]);
   expect(await keysIn(store)).toEqual([]);
+
+  await operatesScheduler(cli, store);
 
   await expect(bill(() => Promise.reject(new Error("declined")))).rejects.toThrow("declined");
   expect(await cli("status")).toMatchObject({ code: 3, out: expect.stringMatching(/billing +failing/) });

@@ -1,20 +1,29 @@
 import type { Command } from "../command.ts";
 import { run } from "../run/command.ts";
-import { pause, release, resolve, resume, retry } from "./changes.ts";
 import { doctor } from "./doctor.ts";
+import { failedIds, history, ticks } from "./history.ts";
 import { init } from "./init.ts";
+import { pause, release, remove, resume } from "./job-changes.ts";
 import { locks, releaseLock } from "./locks.ts";
-import { history, status } from "./status.ts";
+import { sendAlerts } from "./send-alerts.ts";
+import { status } from "./status.ts";
+import { backfill, resolve, retry, trigger } from "./tick-changes.ts";
 
 export const COMMANDS: ReadonlyMap<string, Command> = new Map(
   Object.entries({
     status,
     history,
+    ticks,
+    "failed-ids": failedIds,
+    trigger,
+    backfill,
+    retry,
+    resolve,
     pause,
     resume,
     release,
-    retry,
-    resolve,
+    remove,
+    "send-alerts": sendAlerts,
     locks,
     "release-lock": releaseLock,
     run,

@@ -2,6 +2,7 @@ import type { LockStatus } from "../../admin/locks.ts";
 import { ConfigError } from "../../options/errors.ts";
 import type { Command } from "../command.ts";
 import { commandText, fromNow, table, whenText } from "../text.ts";
+import { changing } from "./change.ts";
 
 function lockTable(locks: LockStatus[]): string[] {
   // A lock's status does not carry the store's time.
@@ -61,7 +62,7 @@ export const releaseLock: Command = {
         : `Nobody holds "${name}".`;
       throw new ConfigError(`release-lock needs --fence, so that it never frees a newer holder. ${found}`);
     }
-    const lock = await admin.releaseLock(name, { fence });
+    const lock = await changing(admin.releaseLock(name, { fence }));
     const holder = holders.find((each) => each.fence === fence)?.holder;
     const said = holder
       ? `Took the lock "${name}" in ${where} from ${holder}, whose code was not stopped.`

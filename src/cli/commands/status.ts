@@ -1,63 +1,93 @@
 import { worstFirst } from "../../admin/handler/survey.ts";
 import type { JobStatus } from "../../admin/status.ts";
-import { summarize } from "../../admin/summary.ts";
+import { isHealthy, summarize } from "../../admin/summary.ts";
 import { StoreError } from "../../options/errors.ts";
-import { type Call, type Command, EXIT } from "../command.ts";
-import { CommandError } from "../errors.ts";
+import { inBatches } from "../batches.ts";
+import { type Call, type Command, EXIT, type Report } from "../command.ts";
+import { advice } from "./advice.ts";
 import { findJob, unknownJob } from "./find-job.ts";
-import { jobDetails, jobTable, lostAdvice, runTable } from "./job-views.ts";
+import { jobDetails } from "./job-details.ts";
+import { overview, tenantsOf } from "./job-tables.ts";
 
-async function jobsFor(call: Call): Promise<{ jobs: JobStatus[]; complete: boolean }> {
+interface Reading {
+  jobs: AsyncIterable<JobStatus>;
+  /** Known once `jobs` has ended. */
+  isComplete(): boolean;
+}
+
+// JSON is sorted and printed in parts of this size, which bounds the memory that it takes.
+const JOBS_A_PART = 10_000;
+
+function readJobs(call: Call): Reading {
   const { name, flags, target } = call;
-  if (flags.key) return { jobs: [await findJob(call)], complete: true };
-  // Read directly, since a listing may lag behind a new job.
-  const named = name ? await target.admin.status(name) : undefined;
-  const jobs = named ? [named] : [];
-  try {
-    for await (const job of target.admin.list({ name: name || undefined })) if (job.key || !named) jobs.push(job);
-  } catch (error) {
-    // A job's own role may read its row, but not list.
-    if (named && error instanceof StoreError && error.kind === "refused") return { jobs: [named], complete: false };
-    throw error;
+  let isComplete = true;
+
+  async function* jobs(): AsyncGenerator<JobStatus> {
+    if (!name) return yield* target.admin.list();
+    if (flags.key) return yield await findJob(call);
+    // Read directly, since a handler's listing may lag behind a new job.
+    const named = await target.admin.status(name);
+    let isFound = named !== undefined;
+    if (named) yield named;
+    try {
+      for await (const job of target.admin.list({ name })) {
+        if (job.key || !named) yield job;
+        isFound = true;
+      }
+    } catch (error) {
+      // A job's own role may read its row, but not list.
+      if (!(named && error instanceof StoreError && error.kind === "refused")) throw error;
+      isComplete = false;
+    }
+    if (!isFound) throw await unknownJob(call);
   }
-  if (name && jobs.length === 0) throw await unknownJob(call);
-  return { jobs: jobs.sort(worstFirst), complete: true };
+  return { jobs: jobs(), isComplete: () => isComplete };
+}
+
+const exitFor = (healthy: boolean): number => (healthy ? EXIT.done : EXIT.unhealthy);
+
+async function asJson(call: Call, reading: Reading): Promise<Report> {
+  let healthy = true;
+  for await (const jobs of inBatches(reading.jobs, JOBS_A_PART)) {
+    healthy &&= jobs.length > 0 && jobs.every(isHealthy);
+    await call.print({ field: "jobs", items: jobs.sort(worstFirst), lines: [] });
+  }
+  return { json: { healthy, complete: reading.isComplete() }, lines: [], exit: exitFor(healthy) };
+}
+
+function linesFor({ name, target }: Call, jobs: JobStatus[], summary: string): string[] {
+  const [first] = jobs;
+  if (!first) return [`No job has run in ${target.where}. Check the store and the namespace.`];
+  if (!name) return [...overview(jobs), summary];
+  if (jobs.length === 1) return [...jobDetails(first), ...advice(first)];
+  const own = jobs.find(({ key }) => !key);
+  const details = own ? [...jobDetails(own), ...advice(own), ""] : [];
+  return [...details, ...tenantsOf(jobs.filter(({ key }) => key)), summary];
+}
+
+async function asText(call: Call, reading: Reading): Promise<Report> {
+  const jobs: JobStatus[] = [];
+  // The runs are most of a status, and only the first job can be shown with more than its latest.
+  for await (const job of reading.jobs) jobs.push(jobs.length > 0 ? { ...job, runs: job.runs.slice(0, 1) } : job);
+  const { healthy, message } = summarize({ items: jobs.sort(worstFirst), complete: true, asOf: new Date() });
+  const lines = linesFor(call, jobs, message);
+  if (!reading.isComplete()) lines.push("", "Listing is denied, so any tenants were not read.");
+  return { json: {}, lines, exit: exitFor(healthy) };
 }
 
 export const status: Command = {
   summary: "Show the health of every job, or of one and its tenants.",
   name: "optional",
   flags: ["key", "grace"],
-  details: ["The unhealthy come first. It exits with 3 if there is one, or if there is no job at all."],
+  details: [
+    "Jobs come first, with the unhealthy on top. Tenants are counted, and the unhealthy ones named.",
+    "It exits with 3 if one is unhealthy, or if there is no job at all.",
+  ],
   examples: [
     "tickguard status billing",
     "tickguard status billing --key acme --json",
     "tickguard status --store 'dynamodb://tickguard-leases?region=eu-west-1' --namespace prod",
     "tickguard status --url https://ops.example.com/admin",
   ],
-  async run(call) {
-    const { jobs, complete } = await jobsFor(call);
-    const { healthy, message } = summarize({ items: jobs, complete: true, asOf: new Date() });
-    const [first] = jobs;
-    let lines = [`No job has run in ${call.target.where}. Check the store and the namespace.`];
-    if (first)
-      lines =
-        call.name && jobs.length === 1 ? [...jobDetails(first), ...lostAdvice(first)] : [...jobTable(jobs), message];
-    if (!complete) lines.push("", "Listing is denied, so any tenants were not read.");
-    return { json: { healthy, complete, jobs }, lines, exit: healthy ? EXIT.done : EXIT.unhealthy };
-  },
-};
-
-export const history: Command = {
-  summary: "Show a job's recent runs, newest first.",
-  name: "needed",
-  flags: ["key"],
-  details: ["The store keeps the last 10. A skip writes nothing, so it is not among them."],
-  examples: ["tickguard history billing", "tickguard history billing --key acme --json"],
-  async run(call) {
-    const job = await findJob(call);
-    if (job.state === "unknown") throw new CommandError(job.explanation);
-    const { name, key, lease, runs } = job;
-    return { json: { name, key, lease, runs }, lines: runTable(job) };
-  },
+  run: (call) => (call.flags.json ? asJson : asText)(call, readJobs(call)),
 };

@@ -1,0 +1,27 @@
+// What the commands that change a job share.
+
+import type { Changed } from "../../admin/api.ts";
+import { subjectOf } from "../../admin/words.ts";
+import { StoreError } from "../../options/errors.ts";
+import type { Call, Report } from "../command.ts";
+import { CommandError, IN_DOUBT, inFlags, messageOf } from "../errors.ts";
+import { jobDetails } from "./job-details.ts";
+
+export const placed = ({ name, flags: { key }, target }: Call): string =>
+  `${subjectOf({ name, key })} in ${target.where}`;
+
+/** A write that got no answer may have landed. */
+export async function changing<T>(change: Promise<T>): Promise<T> {
+  try {
+    return await change;
+  } catch (error) {
+    if (!(error instanceof StoreError) || error.kind !== "unavailable") throw error;
+    throw new CommandError(`${messageOf(error)} ${IN_DOUBT}`, error.code);
+  }
+}
+
+/** What was done, what happens next, and the job as it now is. A handler of an earlier version gives no message. */
+export function report(job: Changed, done: string, more: string[] = []): Report {
+  const next = job.message ? [inFlags(job.message)] : [];
+  return { json: job, lines: [done, ...next, "", ...jobDetails(job), ...more] };
+}

@@ -1,0 +1,60 @@
+import type { FanOutStatus } from "../../admin/fan-out.ts";
+import type { JobStatus } from "../../admin/status.ts";
+import { numberText, spanText } from "../../admin/words.ts";
+import type { StoredSchedule } from "../../options/schedule.ts";
+import { countText } from "../../schedules/count.ts";
+import { errorText, type fromNow, rangeText, table, tickText, whenText } from "../text.ts";
+
+const SHOWN_IDS = 5;
+
+export function lastRun({ runs: [run], asOf }: JobStatus, show: typeof fromNow): string | undefined {
+  return run && `${run.result} ${show(new Date(run.startedAt.getTime() + run.durationMs), asOf)}`;
+}
+
+function scheduleText(schedule: StoredSchedule): string {
+  if ("fixedRate" in schedule) return `every ${spanText(schedule.fixedRate)}`;
+  if ("fixedDelay" in schedule) return `${spanText(schedule.fixedDelay)} after each run`;
+  return `${schedule.cron} (${schedule.dialect ?? "unix"}, ${schedule.timeZone ?? "UTC"})`;
+}
+
+function fanOutText({ tick, done, failed, failedIds, isScanned }: FanOutStatus): string {
+  const named = [...failedIds.slice(0, SHOWN_IDS), ...(failed > SHOWN_IDS ? ["…"] : [])].join(", ");
+  const counts = `${numberText(done)} done, ${numberText(failed)} failed${named && ` (${named})`}`;
+  return `${tickText(tick)}: ${counts}${isScanned ? "" : ", and the rest not tried yet"}`;
+}
+
+function owedText({ owed, backlog }: JobStatus): string | undefined {
+  if (!owed) return undefined;
+  return backlog ? `${countText(owed)}. Not started: ${rangeText(backlog)}` : countText(owed);
+}
+
+/** One job, a fact a line. */
+export function jobDetails(job: JobStatus): string[] {
+  const { lease, schedule, schedules = schedule ? [schedule] : [], progress, fanOut = [], asOf } = job;
+  const when = (time: Date | undefined): string | undefined => time && whenText(time, asOf);
+  const facts: [label: string, value: string | undefined][] = [
+    ["Job", job.name],
+    ["Key", job.key],
+    ["State", job.state],
+    ["Health", `${job.health}. ${job.explanation}`],
+    ["Last error", job.lastError && errorText(job.lastError)],
+    ["Failing since", when(job.failingSince)],
+    ["Holder", lease?.holder],
+    ["Tick", lease?.tick && `${tickText(lease.tick)}, attempt ${lease.attempt}`],
+    ["Started", when(lease?.startedAt)],
+    [lease?.expired ? "Lease ended" : "Lease ends", when(lease?.expiresAt)],
+    ["Fence", job.fence ? String(job.fence) : undefined],
+    ["Paused", when(job.pausedAt)],
+    ["Held until", when(job.heldUntil)],
+    ["Last run", lastRun(job, whenText)],
+    ["Checkpoint", progress && fanOut.length === 0 ? `saved after leg ${progress.legs}` : undefined],
+    ...fanOut.map((each): [string, string] => ["Fan-out", fanOutText(each)]),
+    ["Owed", owedText(job)],
+    ["Lost", job.lost?.map(rangeText).join(", ")],
+    ["Reopened", job.reopened.map(tickText).join(", ")],
+    ["Schedule", schedules.map(scheduleText).join("; ")],
+    ["Missed ticks", job.missedTicks],
+    ["Next due", when(job.nextDue)],
+  ];
+  return table(facts.flatMap(([label, value]) => (value ? [[label, value]] : [])));
+}

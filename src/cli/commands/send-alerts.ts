@@ -1,0 +1,37 @@
+import type { Alert } from "../../admin/alerts/raise.ts";
+import { amountText } from "../../admin/words.ts";
+import { ConfigError } from "../../options/errors.ts";
+import { parseUrl } from "../../telemetry/url.ts";
+import { webhookAlerts } from "../../telemetry/webhook.ts";
+import type { Call, Command } from "../command.ts";
+
+const VARIABLE = "TICKGUARD_WEBHOOK_URL";
+
+// Alerts are not merely printed: an incident is told once, so a look by hand would use its alert up.
+function webhookOf({ env }: Call): (alert: Alert) => Promise<void> {
+  const url = parseUrl(env[VARIABLE], VARIABLE);
+  if (url) return webhookAlerts({ url });
+  throw new ConfigError(`send-alerts needs a webhook to post to. Set ${VARIABLE}.`);
+}
+
+export const sendAlerts: Command = {
+  summary: "Send the alerts that are due for any job, once an incident.",
+  flags: ["grace", "retain-for"],
+  details: [
+    `Run it from any cron. It posts to ${VARIABLE}. With --url, the handler's own onAlert sends them.`,
+    "It exits with 1 if an alert could not be sent, and the next call sends that one again.",
+  ],
+  examples: ["tickguard send-alerts", "tickguard send-alerts --grace 10m --json"],
+  async run(call) {
+    const post = call.target.direct && webhookOf(call);
+    const print = (items: Alert[]) =>
+      call.print({ field: "alerts", items, lines: items.map(({ message }) => message) });
+    // Each is printed as it goes, since a later one may fail.
+    const { length: sent } = await call.target.admin.sendAlerts(async (alert) => {
+      await post?.(alert);
+      await print([alert]);
+    });
+    if (sent === 0) await print([]);
+    return { json: { sent }, lines: [sent > 0 ? `Sent ${amountText(sent, "alert")}.` : "No alert was due."] };
+  },
+};

@@ -1,0 +1,104 @@
+// The commands that change what becomes of ticks.
+
+import type { JobStatus } from "../../admin/status.ts";
+import { ConfigError } from "../../options/errors.ts";
+import type { Call, Command } from "../command.ts";
+import { commandText, rangeFlags, tickText } from "../text.ts";
+import { changing, placed, report } from "./change.ts";
+import { findJob } from "./find-job.ts";
+
+const timeText = (ms: number): string => tickText(new Date(ms));
+
+const seeTicks = (job: JobStatus): string => `To see the ticks: ${commandText("ticks", job)}`;
+
+/** For a command that was given no range. */
+function rangeHint(word: string, job: JobStatus): string {
+  const [lost] = job.lost ?? [];
+  if (!lost) return seeTicks(job);
+  const flags = word === "resolve" ? rangeFlags(lost) : `--from ${tickText(lost.from)} --to ${tickText(lost.to)}`;
+  return `For what is lost: ${commandText(word, job, flags)}`;
+}
+
+export const trigger: Command = {
+  summary: "Make a scheduler's job run a tick at its next wake-up.",
+  name: "needed",
+  flags: ["tick", "force", "key", "retain-for"],
+  details: [
+    "The tick gets fresh attempts, and keeps its idempotency key and its checkpoint.",
+    "Without --tick it asks for an extra run, which has a key of its own and makes up for no tick.",
+  ],
+  examples: ["tickguard trigger billing --tick 2026-01-06T03:00:00Z", "tickguard trigger sync-stock"],
+  async run(call) {
+    const { key, tick, force } = call.flags;
+    const before = await findJob(call);
+    // Whoever forces means some tick, and an extra run would have another key.
+    if (force && !tick) throw new ConfigError(`--force needs --tick. ${seeTicks(before)}`);
+    const job = await changing(call.target.admin.trigger(call.name, { key, tick, force }));
+    return report(job, `Triggered ${placed(call)}.`);
+  },
+};
+
+export const backfill: Command = {
+  summary: "Make a scheduler's job run each tick of a range that has not succeeded.",
+  name: "needed",
+  flags: ["from", "to", "force", "key", "retain-for"],
+  details: ["The range includes both of its ends, and may have 10,000 ticks. It may reach back to before the job."],
+  examples: ["tickguard backfill billing --from 2026-01-04T03:00:00Z --to 2026-01-06T03:00:00Z"],
+  async run(call) {
+    const { key, from, to, force } = call.flags;
+    const before = await findJob(call);
+    if (!from || !to) throw new ConfigError(`backfill needs both --from and --to. ${rangeHint("backfill", before)}`);
+    const job = await changing(call.target.admin.backfill(call.name, { key, from, to, force }));
+    return report(job, `Asked for a backfill of ${placed(call)}.`);
+  },
+};
+
+export const retry: Command = {
+  summary: "Give a guard's failed or passed-over tick one more attempt.",
+  name: "needed",
+  flags: ["tick", "force", "key", "retain-for"],
+  details: [
+    "It starts nothing: redrive the event afterwards. On a scheduler's job it is trigger.",
+    "A tick that succeeded is refused, and one that may have done its work needs --force.",
+  ],
+  examples: [
+    "tickguard retry billing --tick 2026-01-06T03:00:00Z",
+    "tickguard retry billing --key acme --tick '2026-01-06 04:00 +01:00' --force",
+  ],
+  async run(call) {
+    const { key, tick, force } = call.flags;
+    const before = await findJob(call);
+    if (!tick) throw new ConfigError(`retry needs --tick. ${seeTicks(before)}`);
+    const job = await changing(call.target.admin.retry(call.name, { key, tick, force }));
+    return report(job, job.missedTicks ? `Triggered ${placed(call)}.` : `Reopened a tick of ${placed(call)}.`);
+  },
+};
+
+function ticksToResolve({ tick, from, to }: Call["flags"], job: JobStatus) {
+  if (tick && !from && !to) return { tick };
+  if (from && to && !tick) return { from, to };
+  throw new ConfigError(`resolve needs either --tick, or both --from and --to. ${rangeHint("resolve", job)}`);
+}
+
+export const resolve: Command = {
+  summary: "Mark ticks that did not succeed as dealt with by hand.",
+  name: "needed",
+  flags: ["tick", "from", "to", "key", "retain-for"],
+  details: [
+    "They never run, and no longer count against health. A range includes both of its ends.",
+    "Without a tick or a range it changes nothing, and shows the command for what is lost.",
+  ],
+  examples: [
+    "tickguard resolve billing --tick 2026-01-06T03:00:00Z",
+    "tickguard resolve billing --key acme --from 2026-01-04T03:00:00Z --to 2026-01-06T03:00:00Z",
+  ],
+  async run(call) {
+    const ticks = ticksToResolve(call.flags, await findJob(call));
+    const job = await changing(call.target.admin.resolve(call.name, { key: call.flags.key, ...ticks }));
+    const which =
+      ticks.tick === undefined
+        ? `the ticks from ${timeText(ticks.from)} to ${timeText(ticks.to)}`
+        : `tick ${timeText(ticks.tick)}`;
+    return report(job, `Resolved ${which} of ${placed(call)}.`);
+  },
+};
