@@ -8,6 +8,8 @@ import type { LockState } from "./state.ts";
 export const MIN_PAUSE_MS = 5;
 const MAX_PAUSE_MS = 500;
 const PAUSE_PER_PLACE_MS = 2;
+// Where others are waiting too, one of them will soon look. More looks would only add swaps that lose.
+const PAUSE_AMONG_RIVALS_MS = 20;
 // Our own release will look at the row anyway, and would have to wait for a look that is under way.
 const TRIPS_BETWEEN_LOOKS_WHILE_HOLDING = 10;
 // Handing the lock to another process costs two round trips more, so it is not worth asking for sooner.
@@ -39,7 +41,8 @@ export function startPolling(local: LocalLock, until: number): Polling {
   /** From the start of one look to the next. It grows while nothing moves. The front of a queue looks most often, since all wait for it. */
   function pauseMs({ placed, ahead }: Refusal): number {
     const now = host.now();
-    const leastMs = MIN_PAUSE_MS + (placed ? ahead * PAUSE_PER_PLACE_MS : (now - since) / 32);
+    const crowdMs = Math.max(movedAt > since ? PAUSE_AMONG_RIVALS_MS : 0, (now - since) / 32);
+    const leastMs = MIN_PAUSE_MS + (placed ? ahead * PAUSE_PER_PLACE_MS : crowdMs);
     const holdingMs = local.holders.size > 0 ? TRIPS_BETWEEN_LOOKS_WHILE_HOLDING * tripMs() : 0;
     jitter ??= withJitter(host, MAX_PAUSE_MS) / MAX_PAUSE_MS;
     return Math.ceil(jitter * Math.min(MAX_PAUSE_MS, Math.max(leastMs, holdingMs, (now - movedAt) / 4)));

@@ -1,6 +1,7 @@
 // What the random histories of jobs and of locks share: a deploy, its processes, and their links to the store.
 
 import { expect, vi } from "vitest";
+import { systemHost } from "../../src/lease/host.ts";
 import { seededRandom } from "../simulation/world/random.ts";
 import { openStore, sleep } from "./fake-timers.ts";
 import { current, released } from "./versions.ts";
@@ -39,6 +40,10 @@ export function openHistory(seed, { durationMs, storeCount = 1 }) {
       for (const index of bytes.keys()) bytes[index] = tokens.between(0, 255);
       return bytes;
     });
+  // Today's code draws many ids at once, and would start with those that the last history left.
+  vi.spyOn(systemHost, "randomId")
+    .mockClear()
+    .mockImplementation(() => btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(9)))));
   const widthMs = random.pick([0, 0, 1000]);
   const stores = Array.from({ length: storeCount }, () => openStore(new Map(), widthMs));
   const breaches = [];
