@@ -7,7 +7,7 @@ import { noteFailure, type Reply, recall, remember } from "./remembered.ts";
 import type { Decision } from "./rules.ts";
 import { exactly, type NextRow, type Row, type Snapshot, type Store, type StoreTime } from "./store.ts";
 import type { StoreRequest } from "./store-call.ts";
-import { bearsOut, type ClockReading, hasKeptTime, readClock } from "./store-clock.ts";
+import { bearsOut, type ClockReading, hasKeptTime, momentOn, readClock } from "./store-clock.ts";
 import type { TimeLimit } from "./time-limit.ts";
 
 export const DEFAULT_RETAIN_MS = 400 * DAY;
@@ -55,7 +55,15 @@ const timeUpTo = ({ earliest }: StoreTime, latest: number): StoreTime => ({
 const estimateTime = ({ time, offsetMs }: ClockReading, moment: number): StoreTime =>
   timeUpTo(time, Math.round(moment + offsetMs));
 
-const isSame = (one: unknown, other: unknown): boolean => JSON.stringify(one) === JSON.stringify(other);
+const isObject = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
+
+/** For plain data. It is quick on two states that rules made from one, since they share most of their parts. */
+function isSame(one: unknown, other: unknown): boolean {
+  if (one === other) return true;
+  if (!isObject(one) || !isObject(other)) return false;
+  const keys = Object.keys(one);
+  return keys.length === Object.keys(other).length && keys.every((key) => key in other && isSame(one[key], other[key]));
+}
 
 /** Writes nothing if it matters how much of the estimated time has passed, since only the store can tell that. */
 function decideOnGuess<State, Result>(
@@ -88,11 +96,11 @@ export function openRow<State>(settings: RowSettings, key: string, format: Forma
   /** Makes the request also learn the store's clock from its reply. */
   function timed(request: StoreRequest<Snapshot>): StoreRequest<Reply> {
     return async (signal) => {
-      const sentAt = host.now();
+      const sent = momentOn(host);
       const { row, time } = await request(signal);
-      clock = readClock(host, time, sentAt, isClockSuspect ? undefined : clock);
+      clock = readClock(host, time, sent, isClockSuspect ? undefined : clock);
       isClockSuspect = false;
-      tripMs = Math.min(tripMs ?? Infinity, clock.at - sentAt);
+      tripMs = Math.min(tripMs ?? Infinity, clock.at - sent.at);
       return { row, clock };
     };
   }

@@ -7,7 +7,7 @@ import { fakeTime } from "../../harness/fake-time.ts";
 import { drive } from "../../src/jobs/drive.ts";
 import { jobFormat } from "../../src/jobs/formats/index.ts";
 import { MAX_REMEMBERED_ROWS, remember } from "../../src/lease/remembered.ts";
-import { readClock } from "../../src/lease/store-clock.ts";
+import { momentOn, readClock } from "../../src/lease/store-clock.ts";
 import { HOUR, MINUTE, ROW_KEY, SECOND } from "../support/world.ts";
 
 const COLD = ["read", "swap", "swap"];
@@ -105,7 +105,7 @@ describe("a row that has changed since", () => {
     const { warm, ledger, rows, instance } = fleet();
     const self = await warm();
     const { row, time } = await rows.read(ROW_KEY);
-    const clock = readClock(self, time, self.now());
+    const clock = readClock(self, time, momentOn(self));
     remember(self.store, ROW_KEY, { row: { ...row, rev: "rolled-back" }, clock }, { wrote: true, isFirst: false });
     await instance().deliver();
     const before = await ledger();
@@ -166,6 +166,19 @@ describe("the row is read first", () => {
     await time.advance(MINUTE);
     thaw();
     expect(await deliver()).toMatchObject({ requests: COLD });
+  });
+
+  test("after it was suspended during the last run, for less time than the store's clock shows", async () => {
+    const { instance, time } = fleet({ widthMs: SECOND });
+    const { deliver, freeze } = instance();
+    await time.advance(900);
+    await deliver({}, async () => {
+      const thaw = freeze({ clockStops: true });
+      await time.sleep(300);
+      thaw();
+    });
+    await time.advance(MINUTE);
+    expect(await deliver()).toMatchObject({ status: "ran", requests: COLD });
   });
 
   test("after the store has failed", async () => {
