@@ -29,7 +29,7 @@ interface Memory {
 }
 
 export const MAX_REMEMBERED_ROWS = 1000;
-const MAX_CHARACTERS = 2_000_000;
+export const MAX_REMEMBERED_CHARACTERS = 2_000_000;
 // Enough for an hourly job. Over a longer time the clocks would drift too far apart.
 const MAX_AGE_MS = 120 * MINUTE;
 // A wrong guess is billed as a write. Of instances that share a job's ticks, one seldom wins this many in a row.
@@ -74,7 +74,7 @@ export function remember(store: Store, key: string, reply: Reply, occasion: Occa
   forget(memory, key);
   rows.set(key, { row, clock, ...judge(before, reply, occasion) });
   memory.characters += row?.state.length ?? 0;
-  while (rows.size > MAX_REMEMBERED_ROWS || memory.characters > MAX_CHARACTERS) {
+  while (rows.size > MAX_REMEMBERED_ROWS || memory.characters > MAX_REMEMBERED_CHARACTERS) {
     forget(memory, rows.keys().next().value as string);
   }
 }

@@ -21,6 +21,7 @@ import { outageIsNoSkip } from "./checkers/outage-is-no-skip.ts";
 import { ownResult } from "./checkers/own-result.ts";
 import { pauseHolds } from "./checkers/pause-holds.ts";
 import { releaseIsExact } from "./checkers/release-is-exact.ts";
+import { removalIsHeeded } from "./checkers/removal-is-heeded.ts";
 import { replacedHolder } from "./checkers/replaced-holder.ts";
 import { scheduleGoesOn, stopIsClean } from "./checkers/replicas.ts";
 import { retryIsSafe } from "./checkers/retry-is-safe.ts";
@@ -120,6 +121,7 @@ export const WORKLOADS: Workload[] = [
       "pause-holds": pauseHolds,
       "release-is-exact": releaseIsExact,
       "retry-is-safe": retryIsSafe,
+      "removal-is-heeded": removalIsHeeded,
     },
     mustReach: [
       "skip: paused",
@@ -131,6 +133,9 @@ export const WORKLOADS: Workload[] = [
       "release is refused: replaced",
       ...each("retry is refused", ["succeeded", "running", "abandoned"]),
       "redriven tick",
+      ...each("guess", ["right", "row changed", "row gone"]),
+      "rows evicted",
+      "clocks slip between calls",
     ],
   }),
   defineWorkload({

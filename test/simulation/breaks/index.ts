@@ -6,10 +6,12 @@ import { LEASE_BREAKS } from "./lease.ts";
 import { LOCK_BREAKS } from "./locks.ts";
 import { MAJORITY_BREAKS } from "./majority.ts";
 import { OPERATOR_BREAKS } from "./operators.ts";
+import { REMEMBERED_BREAKS } from "./remembered.ts";
 import { REPLICA_BREAKS } from "./replicas.ts";
 
 export const BREAKS: Break[] = [
   ...LEASE_BREAKS,
+  ...REMEMBERED_BREAKS,
   ...JOB_BREAKS,
   ...CHECKPOINT_BREAKS,
   ...OPERATOR_BREAKS,

@@ -1,9 +1,11 @@
 import { createAdmin } from "../../../src/admin/index.ts";
+import type { Store } from "../../../src/lease/store.ts";
 import { MINUTE, SECOND } from "../../../src/options/duration.ts";
+import { evictRows } from "../world/eviction.ts";
 import { createNetwork, type Network } from "../world/network.ts";
 import { drawOdds, startProcess } from "../world/process.ts";
 import type { World } from "../world/world.ts";
-import { callLock, type LockStage, startClient } from "./call.ts";
+import { type Client, callLock, type LockStage, startClient } from "./call.ts";
 import { crowdings, type Forcing, type LockCall, type LockHistory, type Wish } from "./history.ts";
 import { drawLockPlan, drawWish } from "./plan.ts";
 import { queueings } from "./queue.ts";
@@ -60,6 +62,27 @@ function sendRivals(stage: LockStage, { names, mode }: LockCall, workMs: number)
   }
 }
 
+/** Callers that start together share their swaps. */
+function startCrowd(stage: LockStage, client: Client): void {
+  const { world, plan } = stage;
+  client.process.wake(() => {
+    for (let left = world.random.between(2, 3); left > 0; left--) callLock(stage, client, drawWish(world, plan));
+  });
+}
+
+const evict = ({ world }: LockStage, { stores }: Client): void => evictRows(world, stores[0] as Store);
+
+/** A process comes back to a lock that it freed last, and finds that its memory or the row has changed. */
+async function comeBack(stage: LockStage, client: Client, wish: Wish): Promise<void> {
+  const { clock, random, reached } = stage.world;
+  const meanwhile = random.pick(["nothing", "eviction", "a rival", "a clean-up"]);
+  reached.add(`before a warm call: ${meanwhile}`);
+  if (meanwhile === "eviction") evict(stage, client);
+  if (meanwhile === "a rival") clock.after(SECOND, () => callLock(stage, startClient(stage), wish));
+  clock.after(meanwhile === "a clean-up" ? 1.5 * RETAIN_MS : MINUTE, () => callLock(stage, client, wish));
+  await clock.drain();
+}
+
 function startLocks(world: World, stores: number): LockStage {
   const { clock, random } = world;
   const plan = drawLockPlan(world, stores);
@@ -91,6 +114,8 @@ function startLocks(world: World, stores: number): LockStage {
       const call = (): void => callLock(stage, client, drawWish(world, plan));
       clock.after(random.between(0, spanMs), () => client.process.wake(call));
     }
+    if (stores === 1 && random.chance(0.2)) clock.after(random.between(0, spanMs), () => startCrowd(stage, client));
+    if (stores === 1 && random.chance(0.2)) clock.after(random.between(0, spanMs), () => evict(stage, client));
   }
   return stage;
 }
@@ -110,11 +135,13 @@ export async function playLocks(world: World, stores: number): Promise<LockHisto
   const heldMs = Math.max(leaseMs, DEAD_WAITER_MS) + options.storeTimeout + 2 * SECOND;
   const isCleanedUp = random.chance(0.2);
   if (isCleanedUp) world.reached.add("row cleaned up");
+  const wish: Wish = { names, mode: "write", fair: false, waitFor };
   for (const order of orders) {
-    const call = (): void => callLock(stage, startClient(stage), { names: order, mode: "write", fair: false, waitFor });
+    const call = (): void => callLock(stage, startClient(stage), { ...wish, names: order });
     clock.after(isCleanedUp ? 2 * RETAIN_MS : heldMs, call);
   }
   await clock.drain();
+  if (stores === 1) await comeBack(stage, stage.clients.at(-1) as Client, wish);
   stage.grants.sort((a, b) => a.fence - b.fence);
   noteReach(stage);
   return stage;
@@ -132,6 +159,11 @@ function noteReach(stage: LockStage): void {
     const [by, most] = grants[0] ? [grants[0].heardAt, 2] : [settled?.at ?? 0, 1];
     const isUndone = client.links.some(({ writes }) => writes.filter((at) => at <= by).length > most);
     if (isUndone && client.calls.length === 1) reached.add("vote undone");
+  }
+  for (const [at, { call, heardAt }] of stage.grants.entries()) {
+    const own = stage.grants.slice(0, at).filter((other) => other.call.client === call.client && other.call !== call);
+    if (own.some((other) => other.heardAt === heardAt)) reached.add("one swap: two grants");
+    if (own.some(({ end }) => end?.at === heardAt)) reached.add("one swap: a release and a grant");
   }
   const sections = stage.calls.flatMap(({ section, mode }) => (section?.endedAt ? [{ ...section, mode }] : []));
   for (const { startedAt, mode } of sections) {

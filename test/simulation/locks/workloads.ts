@@ -54,6 +54,9 @@ export const LOCKS = defineWorkload({
     "caller behind a writer",
     "nested rejection: ConfigError",
     "forced release",
+    "rows evicted",
+    ...each("before a warm call", ["nothing", "eviction", "a rival", "a clean-up"]),
+    ...each("one swap", ["two grants", "a release and a grant"]),
     "releaseLock: RefusedError",
   ],
 });

@@ -1,9 +1,16 @@
 import { type Admin, createAdmin, RefusedError } from "../../../src/admin/index.ts";
+import { MINUTE } from "../../../src/options/duration.ts";
 import { type JobHistory, type Order, type SeenCall, tickName } from "../jobs/history.ts";
 import type { Stage } from "../jobs/invoke.ts";
-import { deliver, finishJob, startJob } from "../jobs/play.ts";
+import { deliver, finishJob, heal, startJob } from "../jobs/play.ts";
+import { withWarmInstances } from "../jobs/warm.ts";
 import { type Process, startProcess } from "../world/process.ts";
 import type { World } from "../world/world.ts";
+
+export interface OperatorsHistory extends JobHistory {
+  /** The next tick on a warm instance, after the job was removed at the very end. */
+  afterRemoval: SeenCall | undefined;
+}
 
 type Act = (admin: Admin, order: Order, process: Process) => Promise<unknown>;
 
@@ -60,10 +67,26 @@ function retry(stage: Stage, tick: number): void {
   }
 }
 
+/** The call is kept apart from the others, since a job that was removed has no past. */
+async function callAfterRemoval(stage: Stage): Promise<SeenCall | undefined> {
+  const { world, network, plan } = stage;
+  const { clock } = world;
+  void createAdmin({ store: network.direct() }).remove("job");
+  await clock.drain();
+  const calls: SeenCall[] = [];
+  const delayMs = await heal(stage);
+  const dueAt = clock.now() + delayMs;
+  deliver({ ...stage, calls }, delayMs, { trigger: plan.trigger, tick: dueAt - (dueAt % MINUTE) });
+  await clock.drain();
+  return calls[0];
+}
+
 /** A job that operators pause, resume, release and retry while it runs. */
-export function playOperators(world: World): Promise<JobHistory> {
+export async function playOperators(world: World): Promise<OperatorsHistory> {
   const { clock, random } = world;
   const stage = startJob(world, { usesCheckpoints: random.chance(0.4) });
+  const isWarm = random.chance(0.6);
+  if (isWarm) stage.network = withWarmInstances(world, stage.network, stage.odds);
   const { periodMs, ticks, testTick } = stage.plan;
   const tickMs = (): number => random.between(0, ticks - 1) * periodMs;
   for (let left = random.between(0, 3); left > 0; left--) {
@@ -85,5 +108,6 @@ export function playOperators(world: World): Promise<JobHistory> {
     if (random.chance(0.3)) clock.after(soon(), () => release(stage));
     if (tick && tick !== testTick && random.chance(0.2)) clock.after(soon(), () => retry(stage, tick));
   };
-  return finishJob(stage, () => toggle(stage, "resume"));
+  const history = await finishJob(stage, () => toggle(stage, "resume"));
+  return { ...history, afterRemoval: isWarm ? await callAfterRemoval(stage) : undefined };
 }

@@ -1,0 +1,16 @@
+import { hostOf } from "../../../src/lease/host.ts";
+import { MAX_REMEMBERED_CHARACTERS, remember } from "../../../src/lease/remembered.ts";
+import { exactly, type Store } from "../../../src/lease/store.ts";
+import { momentOn, readClock } from "../../../src/lease/store-clock.ts";
+import type { World } from "./world.ts";
+
+// One row that fills the memory, since a thousand calls on other keys would take longer than the whole history.
+const BULK = { rev: "bulk", state: " ".repeat(MAX_REMEMBERED_CHARACTERS) };
+
+/** Pushes out the rows that a process remembers, as its work on other keys would. The store's clock must be true. */
+export function evictRows({ clock, reached }: World, store: Store): void {
+  const host = hostOf(store);
+  const reply = { row: BULK, clock: readClock(host, exactly(clock.now()), momentOn(host)) };
+  remember(store, "other", reply, { wrote: true, isFirst: true });
+  reached.add("rows evicted");
+}
