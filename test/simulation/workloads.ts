@@ -35,6 +35,7 @@ import { LOCKS, MAJORITY } from "./locks/workloads.ts";
 import { playOperators } from "./operators/play.ts";
 import { playClocks } from "./replicas/clocks.ts";
 import { playReplicas } from "./replicas/play.ts";
+import { SCHEDULER, SCHEDULER_OPERATORS } from "./scheduler/workloads.ts";
 import { defineWorkload, each, type Workload } from "./workload.ts";
 import { NETWORK_FAULTS } from "./world/network.ts";
 import { PROCESS_FAULTS } from "./world/process.ts";
@@ -217,6 +218,8 @@ export const WORKLOADS: Workload[] = [
       "call that outlasts storeTimeout",
     ],
   }),
+  SCHEDULER,
+  SCHEDULER_OPERATORS,
 ];
 
 export const workloadOf = (seed: number): Workload => WORKLOADS[seed % WORKLOADS.length] as Workload;

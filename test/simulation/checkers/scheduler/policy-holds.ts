@@ -1,0 +1,51 @@
+import { MINUTE, SECOND } from "../../../../src/options/duration.ts";
+import { NonRetryableError } from "../../../../src/scheduler/index.ts";
+import { isRecorded, pairs, runsByTick, type SeenRun, tickName } from "../../jobs/history.ts";
+import { type SchedulerHistory, wasRemoved, wasRequested } from "../../scheduler/history.ts";
+import { maxAgeOf } from "../../scheduler/plan.ts";
+
+/** A tick that nobody asked for is on a schedule, is not early, and is not too old or from the time of a run. */
+export function* onlyDue(history: SchedulerHistory): Iterable<string> {
+  const { plan, runs } = history;
+  const { missedTicks, jitter } = plan.policy;
+  const inLine = runs.filter(({ tick = 0, grantedAt }) => !wasRequested(history, tick, 0, grantedAt));
+  for (const { tick = 0, call, attempt, trail, grantedAt } of inLine) {
+    const ran = `${call.name} ran ${tickName(tick)}`;
+    if (!plan.versions.some(({ ticks }) => ticks.includes(tick))) yield `${ran}, which was never scheduled.`;
+    // Only a platform's scheduled time makes a tick due before the store's clock does.
+    if (grantedAt < tick - (plan.trigger === "guard" ? 0 : MINUTE)) yield `${ran} early.`;
+    const isFirst = attempt === 1 && !trail;
+    if (isFirst && call.calledAt > tick + jitter + maxAgeOf(plan) + SECOND) yield `${ran}, which was too old.`;
+  }
+  for (const [earlier, { tick = 0, call, attempt, grantedAt }] of pairs(inLine)) {
+    if (wasRemoved(history, earlier.grantedAt, grantedAt)) continue;
+    if (tick < (earlier.tick ?? 0)) yield `${call.name} ran ${tickName(tick)} after ${tickName(earlier.tick)} had started.`;
+    const cameDuring = earlier.startedAt + 2 * SECOND < tick && tick + jitter + 2 * SECOND < (earlier.endedAt ?? 0);
+    if (missedTicks === "skip" && cameDuring && isRecorded(earlier) && attempt === 1)
+      yield `${call.name} ran ${tickName(tick)}, which came during ${earlier.call.name}.`;
+  }
+}
+
+const hasFailed = (run: SeenRun): boolean => run.ending === "threw" && isRecorded(run);
+
+/** A retry waits for its backoff, and none follows `maxAttempts` failures in a row or a `NonRetryableError`. */
+export function* retriesAreBounded(history: SchedulerHistory): Iterable<string> {
+  const { plan } = history;
+  for (const [tick, runs] of runsByTick(history)) {
+    let failures = 0;
+    for (const [at, run] of runs.entries()) {
+      const before = runs[at - 1];
+      if (!before) continue;
+      const { call, grantedAt } = run;
+      const isAfresh = wasRequested(history, tick, before.grantedAt, grantedAt) || wasRemoved(history, before.grantedAt, grantedAt);
+      failures = isAfresh || before.ending === "continued" ? 0 : failures + 1;
+      if (failures >= plan.options.maxAttempts) yield `${call.name} ran ${tickName(tick)} after ${failures} failures.`;
+      if (isAfresh || !hasFailed(before)) continue;
+      if (before.result instanceof NonRetryableError) yield `${call.name} ran ${tickName(tick)}, which had failed for good.`;
+      // A run that its replica's stop cut short waits for none, and a clock that stood still makes a run seem shorter.
+      const mayNotWait = plan.isLongLived || before.call.process.freeze?.stopsClock;
+      const earlyMs = (before.endedAt ?? 0) + plan.policy.backoff * 2 ** (failures - 1) - grantedAt;
+      if (earlyMs > 0 && !mayNotWait) yield `${call.name} ran ${tickName(tick)} ${earlyMs} ms before its backoff ended.`;
+    }
+  }
+}
