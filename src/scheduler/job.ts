@@ -35,7 +35,9 @@ function plan(config: JobConfig, position: number): PlannedJob {
   const isAlerting = config.onAlert !== undefined;
   const keepsHistory = Boolean(config.history);
   const options = { missedTicks, jitterMs: jitterOf(config), graceMs: config.grace };
-  const timetables = { timetable: parseTimetable(schedules), timetableOf: scheduledTimetable };
+  // Jobs with one schedule share its timetable. One that cannot be read is parsed again, for its error.
+  const timetable = scheduledTimetable(schedules) ?? parseTimetable(schedules);
+  const timetables = { timetable, timetableOf: scheduledTimetable };
   return {
     config,
     timetables,
