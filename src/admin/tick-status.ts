@@ -6,6 +6,7 @@ import { covers, type Fate, type Range } from "../jobs/ranges.ts";
 import { standingOf } from "../jobs/scheduler/known.ts";
 import type { StoreTime } from "../lease/store.ts";
 import { toDate } from "../options/tick.ts";
+import { timetableFor } from "./cadence.ts";
 
 export interface TickStatus {
   tick: Date;
@@ -67,8 +68,18 @@ function ofOpen(ledger: Ledger, tick: number): Verdict {
   return { status: "waiting", reason: attempts > 0 ? "retry" : "due" };
 }
 
+/** A range of ticks that failed or were resolved under an earlier schedule may span ticks that only the present one has. */
+function mayNotHaveBeenScheduled(
+  { scheduledSince = 0 }: Ledger,
+  { from, to, fate, cause }: Range,
+  tick: number,
+): boolean {
+  const isOfSingleTicks = fate === "failed" || fate === "resolved" || cause === "exhausted";
+  return isOfSingleTicks && from < tick && tick < Math.min(to, scheduledSince);
+}
+
 function underScheduler(ledger: Ledger, tick: number, remembered: Remembered): Verdict {
-  const standing = standingOf(ledger, tick);
+  const standing = standingOf(ledger, tick, timetableFor(ledger));
   const range = ledger.settled.find((each) => covers(each, tick));
   if (standing === "open") return ofOpen(ledger, tick);
   if (standing === "succeeded") return { status: "succeeded" };
@@ -77,6 +88,7 @@ function underScheduler(ledger: Ledger, tick: number, remembered: Remembered): V
     if (isInPause) return { status: "skipped", reason: "paused" };
     return tick < (ledger.scheduledSince ?? 0) ? { status: "unknown" } : { status: "waiting", reason: "due" };
   }
+  if (range && !remembered.entry && mayNotHaveBeenScheduled(ledger, range, tick)) return { status: "unknown" };
   // Old lost ranges grow into one, which takes in the successes between them and may then be resolved whole.
   const mayHoldSuccesses =
     standing === "forgotten" || (standing === "resolved" && remembered.entry?.result === "succeeded");

@@ -155,7 +155,7 @@ export type HistoryMark = [began: number, starts: number];
 export type AlertType = "failing" | "gave-up" | "stuck" | "overdue" | "recovered";
 
 export interface Alerts {
-  /** What has been sent of the incident that is under way. */
+  /** What has been sent of the incident that is under way. `recovered` marks one that is over, until that is sent. */
   told: AlertType[];
   /** A tick that was given up, of which nobody has been told. The job may be well again by now. */
   untold?: number | undefined;
@@ -184,9 +184,12 @@ export const isAhead = (tick: number, time: StoreTime): boolean => tick > time.l
 export const liveLease = ({ lease }: Ledger, time: StoreTime): Lease | undefined =>
   lease && time.earliest < lease.expiresAt ? lease : undefined;
 
-/** Whether the lease's run has recorded its success already, with `run.commit`. */
+/**
+ * Whether the lease's run has recorded its success already, with `run.commit`. The token alone does not
+ * tell, since a caller whose grant was abandoned before it arrived asks again with the same one.
+ */
 export const hasCommitted = ({ lease, runs }: Pick<Ledger, "lease" | "runs">): boolean =>
-  lease !== undefined && runs[0]?.token === lease.token;
+  lease !== undefined && runs[0]?.token === lease.token && runs[0].result === "succeeded";
 
 /** When the later of the two holds ends. */
 export function heldUntil({ holdUntil, idleUntil }: Ledger): number | undefined {
@@ -250,6 +253,8 @@ export function withRange(ledger: Ledger, range: Range, timetable?: Timetable): 
     if (earlier.to + 1 === later.from) return true;
     const isNew = later === range || (earlier === range && ledger.scheduler !== undefined);
     if (!isNew || range.fate === "succeeded" || mayBeDivided(ledger, earlier, later)) return false;
+    // An extra run's tick keeps a range of its own, which a backfill leaves alone.
+    if (ledger.scheduler && timetable?.latest(earlier.to) !== earlier.to) return false;
     return timetable?.next(earlier.to) === later.from;
   };
   return { ...ledger, settled: join(inOrder([...cut(ledger.settled, range, timetable), range]), touch) };

@@ -230,8 +230,11 @@ describe("remove", () => {
     await job.wakeUntil("15:00");
     expect((await job.rows.list("default/history/")).rows).toHaveLength(2);
     expect((await job.admin.remove("job")).message).toContain("past ticks can run again");
-    expect((await job.rows.list("")).rows).toEqual([]);
+    expect((await job.rows.list("default/history/")).rows).toEqual([]);
+    expect(await Array.fromAsync(job.admin.list())).toEqual([]);
     await expect(job.admin.remove("job")).rejects.toMatchObject(refusal("unknown"));
+    await job.time.advance(DAY);
+    expect((await job.rows.list("")).rows).toEqual([]);
   });
 
   test("says that the job is gone, though the store fails before its history is", async () => {

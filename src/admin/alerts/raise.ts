@@ -72,7 +72,9 @@ export async function raiseAlerts(settings: Settings, job: Omit<NamedRow, "state
   const claim: Rule<Ledger, DueAlert[]> = (ledger, time) => {
     const due = isClaimed(ledger, time) && !isOurs(ledger) ? [] : dueAlerts(ledger, time, grace);
     if (due.length === 0) return { result: due };
-    const alerts = { told: [], ...ledger.alerts, claim: { token, until: time.latest + CLAIM_MS } };
+    // The incident ends here, and not with the record of the sending, so that the next is told even if that is lost.
+    const told: AlertType[] = due.at(-1)?.type === "recovered" ? ["recovered"] : (ledger.alerts?.told ?? []);
+    const alerts = { ...ledger.alerts, told, claim: { token, until: time.latest + CLAIM_MS } };
     return { next: { ...ledger, alerts }, result: due };
   };
   const due = await row.update(claim, limitOf(settings));

@@ -2,12 +2,12 @@ import type { StoreTime } from "../../lease/store.ts";
 import type { Timetable } from "../../options/schedule.ts";
 import { toIso } from "../../options/tick.ts";
 import { countText, countTicks, MAX_COUNTED } from "../../schedules/count.ts";
-import { type Ledger, liveLease, withRange } from "../ledger.ts";
+import { type Ledger, liveLease, type OpenTick, withOpen, withRange } from "../ledger.ts";
 import { covers, only, type Span, uncovered } from "../ranges.ts";
 import { type RerunStanding, rerunStandingOf } from "../scheduler/known.ts";
 import { type Change, type ChangeRule, refuse, write } from "./change.ts";
 import { objectToFuture, objectToStray } from "./objections.ts";
-import { type Request, refresh, requesting } from "./request.ts";
+import { insistOn, type Request, refresh, requesting } from "./request.ts";
 
 /** What a backfill did with the ticks of its range. */
 export interface Tally {
@@ -21,11 +21,12 @@ const MAX_TICKS = MAX_COUNTED;
 const NEEDS_FORCE: RerunStanding[] = ["succeeded", "resolved", "forgotten", "checkpoint-dropped"];
 
 /** Walks the range, and gives the stretches of it that are to run and have not started. */
-function survey(ledger: Ledger, { from, to }: Span, { next }: Timetable, force: boolean): Tally & { spans: Span[] } {
+function survey(ledger: Ledger, { from, to }: Span, timetable: Timetable, force: boolean): Tally & { spans: Span[] } {
+  const { next } = timetable;
   const tally: Tally & { spans: Span[] } = { requested: 0, left: {}, spans: [] };
   let stretch: Span | undefined;
   for (let tick = next(from - 1); tick !== undefined && tick <= to; tick = next(tick)) {
-    const standing = rerunStandingOf(ledger, tick);
+    const standing = rerunStandingOf(ledger, tick, timetable);
     const isLeft = !force && NEEDS_FORCE.includes(standing);
     if (isLeft) tally.left[standing] = (tally.left[standing] ?? 0) + 1;
     else tally.requested++;
@@ -65,8 +66,9 @@ function objectToNone({ left }: Tally, { from, to }: Span): Change {
 
 function request(ledger: Ledger, span: Span, spans: Span[], timetable: Timetable, time: StoreTime): Ledger {
   const running = liveLease(ledger, time)?.tick;
-  const waiting = ledger.open.filter(({ tick = 0 }) => covers(span, tick) && tick !== running);
-  const refreshed = waiting.reduce((next, open) => refresh(next, open, time), ledger);
+  const ask = (next: Ledger, open: OpenTick): Ledger =>
+    open.tick === running ? withOpen(next, insistOn(next, open)) : refresh(next, open, time);
+  const refreshed = ledger.open.filter(({ tick = 0 }) => covers(span, tick)).reduce(ask, ledger);
   // An extra run's tick may lie between two scheduled ones, and keeps what is known of it.
   const isExtra = ({ from, to }: Span): boolean => from === to && timetable.latest(to) !== to;
   const others = [...ledger.open.map(({ tick = 0 }) => only(tick)), ...ledger.settled.filter(isExtra)];

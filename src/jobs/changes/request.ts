@@ -21,19 +21,22 @@ function isFull({ open, settled }: Ledger): boolean {
   return open.length > MAX_OPEN || settled.filter(({ fate }) => fate === "requested").length > MAX_REQUESTED_RANGES;
 }
 
+/** Sets it aside, where no later tick replaces it. Under "every" none does, and they count on coming after one that has started. */
+export function insistOn({ scheduler }: Ledger, open: OpenTick): OpenTick {
+  return scheduler?.missedTicks === "every" && open.attempts > 0 ? open : { ...open, isAside: true };
+}
+
 /** Ends its backoff, and gives it all of its attempts and legs again. It must not be running. */
 export function refresh(ledger: Ledger, open: OpenTick, time: StoreTime): Ledger {
-  const { lease, scheduler } = ledger;
+  const { lease } = ledger;
   const free = lease && lease.tick === open.tick && !liveLease(ledger, time) ? abandon(ledger, lease, time) : ledger;
   return withOpen(free, {
-    ...open,
+    ...insistOn(ledger, open),
     forgiven: open.isBetweenLegs ? open.attempts - 1 : open.attempts,
     checkpoint: open.checkpoint && { ...open.checkpoint, legs: 0 },
     passes: open.passes === undefined ? undefined : 0,
     isFinal: undefined,
     notBefore: time.earliest,
-    // Under "every", later ticks count on coming after this one.
-    isAside: scheduler?.missedTicks === "every" ? open.isAside : true,
   });
 }
 

@@ -49,7 +49,7 @@ export function resolve(given: Span, timetableOf: (ledger: Ledger) => Timetable 
     const objection =
       objectToFuture(span, timetable, time) ?? (timetable && objectToStray(ledger, span, timetable, time));
     if (objection) return objection;
-    if (isOneTick && (scheduler ? standingOf(ledger, span.to) : fateOf(ledger, span.to)) === "succeeded") {
+    if (isOneTick && (scheduler ? standingOf(ledger, span.to, timetable) : fateOf(ledger, span.to)) === "succeeded") {
       return refuse("succeeded", `tick ${toIso(span.to)} has succeeded`);
     }
 

@@ -19,9 +19,9 @@ function extraTick({ open, runs }: Ledger, timetable: Timetable, time: StoreTime
   return tick;
 }
 
-function objectWithoutForce(ledger: Ledger, tick: number): Change | undefined {
+function objectWithoutForce(ledger: Ledger, tick: number, timetable: Timetable): Change | undefined {
   const it = `tick ${toIso(tick)}`;
-  switch (rerunStandingOf(ledger, tick)) {
+  switch (rerunStandingOf(ledger, tick, timetable)) {
     case "succeeded":
       return refuse("succeeded", `${it} has succeeded. Use force to run it again`);
     case "resolved":
@@ -54,7 +54,7 @@ export function trigger(given: number | undefined, request: Request, chosen: (ti
     const lease = liveLease(ledger, time);
     if (lease?.tick === tick) return refuse("running", `tick ${toIso(tick)} is running on ${lease.holder}`);
     const objection = objectToFuture(only(tick), timetable, time) ?? objectToStray(ledger, only(tick), timetable, time);
-    return objection ?? (request.force ? undefined : objectWithoutForce(ledger, tick));
+    return objection ?? (request.force ? undefined : objectWithoutForce(ledger, tick, timetable));
   }
 
   return requesting(request, (ledger, timetable, time) => {

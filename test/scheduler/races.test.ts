@@ -1,0 +1,144 @@
+// Rare meetings of a wake-up, an operator and a fault, each with the outcome that is right.
+
+import { createGuard } from "tickguard";
+import { createAdmin } from "tickguard/admin";
+import { describe, expect, test } from "vitest";
+import { clockOf, scheduled, today } from "../support/scheduled.ts";
+import { failing, MINUTE, never, SECOND } from "../support/world.ts";
+
+const HOURLY = "0 * * * *";
+
+async function shownAt(job, tick) {
+  const ticks = await Array.fromAsync(job.admin.ticks("job", { since: today("12:00") }));
+  return ticks.find((each) => each.tick.getTime() === tick)?.status;
+}
+
+describe("a caller whose grant was abandoned before it arrived asks again, and its success is recorded", () => {
+  test("under the scheduler", async () => {
+    const job = scheduled({ schedule: HOURLY, lockAtMostFor: "10s", backoff: 0 }, { storeTimeout: "10m" });
+    const slow = job.process();
+    slow.failNext(undefined, { replyMs: 30 * SECOND });
+    job.launch(job.scheduler, slow);
+    await job.time.advance(SECOND);
+    await job.admin.release("job", { fence: (await job.status()).fence });
+    await job.wakeUntil("12:10", () => job.time.now() >= today("12:01") && job.launch());
+    expect(job.ticks()).toEqual(["12:00"]);
+    expect(await shownAt(job, today("12:00"))).toBe("succeeded");
+  });
+
+  test("under a guard", async () => {
+    const job = scheduled({ schedule: HOURLY });
+    const call = { name: "job", tick: today("12:00"), lockAtMostFor: "10s" };
+    const slow = job.process();
+    slow.failNext(undefined, { replyMs: 30 * SECOND });
+    const first = createGuard({ store: slow.store, storeTimeout: "10m" }).run(call, () => {});
+    await job.time.advance(SECOND);
+    await job.admin.release("job", { fence: (await job.status()).fence });
+    expect(await job.time.finish(first)).toMatchObject({ status: "ran", lease: "released" });
+    expect(await createGuard({ store: job.process().store }).run(call, () => {})).toMatchObject({
+      reason: "duplicate",
+    });
+  });
+});
+
+test("an incident is told, though the sender of the last one's end died before it could record that", async () => {
+  const told = [];
+  function onAlert({ type }, self) {
+    if (told.push(type) === 2) return self.crash() ?? never();
+  }
+  const run = ({ tick }) => clockOf(tick) !== "12:01" && failing();
+  const job = scheduled({ schedule: "0-2 12 * * *", maxAttempts: 1, run }, { onAlert });
+  await job.wakeUntil("12:10");
+  expect(told).toEqual(["gave-up", "recovered", "gave-up"]);
+});
+
+describe("an extra run", () => {
+  const extra = today("12:00") + 30 * SECOND;
+
+  /** The ticks of 12:00 to 12:02 are lost, and the extra run after the first does `work`. */
+  async function betweenLostTicks(work) {
+    let isMended = false;
+    const run = ({ tick }) => !isMended && (tick.getTime() === extra ? work() : failing());
+    const job = scheduled({ schedule: "0-2 12 * * *", missedTicks: "every", maxAttempts: 1, run });
+    await job.wake();
+    await job.time.advance(30 * SECOND);
+    await job.admin.trigger("job");
+    await job.wakeUntil("12:03");
+    isMended = true;
+    return job;
+  }
+
+  test("that succeeded between two lost ticks is shown so, and needs force to run again", async () => {
+    const job = await betweenLostTicks(() => {});
+    expect(await shownAt(job, extra)).toBe("succeeded");
+    await expect(job.admin.trigger("job", { tick: extra })).rejects.toMatchObject({ reason: "succeeded" });
+  });
+
+  test("that was lost stays lost through a backfill of the ticks around it", async () => {
+    const job = await betweenLostTicks(failing);
+    await job.admin.backfill("job", { from: today("12:00"), to: today("12:02") });
+    await job.wakeUntil("12:10");
+    expect(await shownAt(job, extra)).toBe("failed");
+    expect(await job.status()).toMatchObject({ health: "failing", lost: [{ from: new Date(extra) }] });
+  });
+});
+
+test("a backfill of a tick that is running keeps a later tick from replacing it", async () => {
+  const run = async ({ tick, attempt }, self) => {
+    if (clockOf(tick) === "12:00" && attempt === 1) await self.sleep(30 * SECOND).then(failing);
+  };
+  const job = scheduled({ schedule: "0,1 12 * * *", run });
+  job.launch();
+  await job.time.advance(SECOND);
+  await job.admin.backfill("job", { from: today("12:00"), to: today("12:00") });
+  await job.wakeUntil("12:05");
+  expect(job.ticks()).toEqual(["12:00", "12:01", "12:00"]);
+});
+
+test("a trigger ignores maxAge for a tick whose lease was given back", async () => {
+  const job = scheduled({ schedule: HOURLY, missedTicks: "every", maxAge: "5m" });
+  const self = job.process();
+  self.failNext(undefined, { replyMs: 500 });
+  const replica = job.replica(job.scheduler, self);
+  await job.time.advance(100);
+  await job.time.finish(replica.stop());
+  await job.skipTo("12:30");
+  await job.admin.trigger("job", { tick: today("12:00") });
+  await job.wake();
+  expect(job.starts()).toEqual(["12:00@12:30"]);
+});
+
+test("a tick that only a later schedule has is not shown as failed between two that failed", async () => {
+  const job = scheduled({ schedule: "0,2 12 * * *", maxAttempts: 1, run: failing });
+  await job.wakeUntil("12:05");
+  await job.wake(job.build({ jobs: { job: { schedule: "0-2 12 * * *", run: failing } } }));
+  const shown = await Promise.all(["12:00", "12:01", "12:02"].map((clock) => shownAt(job, today(clock))));
+  expect(shown).toEqual(["failed", "unknown", "failed"]);
+});
+
+describe("remove", () => {
+  test("does not take the job's first run for its own write", async () => {
+    const job = scheduled({ schedule: "1 12 * * *" });
+    await job.wakeUntil("12:00");
+    const operator = job.process();
+    operator.failNext(undefined, { requestMs: 500 });
+    const removal = createAdmin({ store: operator.store }).remove("job");
+    await job.time.advance(100);
+    await job.wake();
+    await job.time.finish(removal);
+    expect([job.ticks(), await job.status()]).toEqual([["12:01"], undefined]);
+  });
+
+  test("keeps out a first write that was long on its way", async () => {
+    const job = scheduled({ schedule: HOURLY }, { storeTimeout: "1h" });
+    const slow = job.process();
+    slow.failNext(undefined, { requestMs: 3 * MINUTE });
+    slow.failFor(60 * MINUTE, "lost-request");
+    job.launch(job.scheduler, slow);
+    await job.time.advance(SECOND);
+    await job.wake();
+    await job.admin.remove("job");
+    await job.skipTo("12:05");
+    expect([job.ticks(), await job.status()]).toEqual([["12:00"], undefined]);
+  });
+});
