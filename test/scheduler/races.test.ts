@@ -130,12 +130,12 @@ describe("remove", () => {
   });
 
   test("keeps out a first write that was long on its way", async () => {
-    const job = scheduled({ schedule: HOURLY }, { storeTimeout: "1h" });
+    const job = scheduled({ schedule: HOURLY });
     const slow = job.process();
     slow.failNext(undefined, { requestMs: 3 * MINUTE });
-    slow.failFor(60 * MINUTE, "lost-request");
     job.launch(job.scheduler, slow);
-    await job.time.advance(SECOND);
+    await job.time.advance(100);
+    slow.crash();
     await job.wake();
     await job.admin.remove("job");
     await job.skipTo("12:05");

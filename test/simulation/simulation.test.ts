@@ -1,8 +1,8 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { simulate, type Verdict } from "./simulate.ts";
-import { WORKLOADS } from "./workloads.ts";
+import { nthSeed, WORKLOADS } from "./workloads.ts";
 
-const HISTORIES = 4000;
+const HISTORIES = 4800;
 // Real time says only how loaded the machine is. A history that does not end runs out of timers.
 const NO_TIMEOUT = 0;
 
@@ -12,7 +12,7 @@ describe(`${HISTORIES} histories`, () => {
     // Histories throw many errors, and nobody reads their stacks.
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;
-    for (let seed = 1; seed <= HISTORIES; seed++) verdicts.push(await simulate(seed));
+    for (let count = 0; count < HISTORIES; count++) verdicts.push(await simulate(nthSeed(1, count)));
     Error.stackTraceLimit = stackTraceLimit;
   }, NO_TIMEOUT);
 
@@ -30,6 +30,8 @@ describe(`${HISTORIES} histories`, () => {
 });
 
 describe("a seed", { timeout: NO_TIMEOUT }, () => {
+  const seeds = Array.from({ length: 40 }, (_, count) => nthSeed(1, count));
+
   async function traceOf(seed: number) {
     const lines: string[] = [];
     await simulate(seed, (line) => lines.push(line));
@@ -38,7 +40,7 @@ describe("a seed", { timeout: NO_TIMEOUT }, () => {
 
   test("gives the same history each time, and one of its own", async () => {
     const traces = new Set();
-    for (let seed = 1; seed <= 40; seed++) {
+    for (const seed of seeds) {
       const trace = await traceOf(seed);
       expect(await traceOf(seed)).toBe(trace);
       traces.add(trace);
@@ -47,7 +49,7 @@ describe("a seed", { timeout: NO_TIMEOUT }, () => {
   });
 
   test("gives the same history whether or not it is traced", async () => {
-    for (let seed = 1; seed <= 40; seed++) {
+    for (const seed of seeds) {
       expect([...(await simulate(seed, () => {})).reached]).toEqual([...(await simulate(seed)).reached]);
     }
   });

@@ -91,7 +91,7 @@ const JOB_REACH = [
   "assertHeld rejects",
 ];
 
-/** Seeds take turns through this list. */
+/** Add to its end only. */
 export const WORKLOADS: Workload[] = [
   defineWorkload({
     name: "jobs",
@@ -222,12 +222,21 @@ export const WORKLOADS: Workload[] = [
   SCHEDULER_OPERATORS,
 ];
 
-export const workloadOf = (seed: number): Workload => WORKLOADS[seed % WORKLOADS.length] as Workload;
+// A seed's last digit names one of ten workloads, and its billions say which ten. So a new workload at
+// the end of the list changes no seed's history, and the breaks keep the seeds that catch them.
+const TEN = 10;
+const BILLION = 1e9;
 
-/** Counts on from a seed, over the seeds of one workload if it is named. */
-export function nthSeed(from: number, count: number, workload: string | undefined): number {
-  if (workload === undefined) return from + count;
-  let first = from;
-  while (workloadOf(first).name !== workload) first++;
-  return first + count * WORKLOADS.length;
+export function workloadOf(seed: number): Workload {
+  const workload = WORKLOADS[TEN * Math.floor(seed / BILLION) + (seed % TEN)];
+  if (!workload) throw new Error(`No workload has the seed ${seed}.`);
+  return workload;
+}
+
+/** Counts on from a seed, over the seeds of one workload if it is named, and else over those of each in turn. */
+export function nthSeed(from: number, count: number, workload?: string): number {
+  const isAll = workload === undefined;
+  const place = isAll ? count % WORKLOADS.length : WORKLOADS.findIndex(({ name }) => name === workload);
+  const round = Math.ceil((from % BILLION) / TEN) + (isAll ? Math.floor(count / WORKLOADS.length) : count);
+  return BILLION * Math.floor(place / TEN) + TEN * round + (place % TEN);
 }

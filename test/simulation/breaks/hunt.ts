@@ -1,5 +1,5 @@
 import { simulate } from "../simulate.ts";
-import { WORKLOADS, workloadOf } from "../workloads.ts";
+import { nthSeed, WORKLOADS, workloadOf } from "../workloads.ts";
 import type { Break } from "./break.ts";
 
 const MAX_HISTORIES = 20_000;
@@ -18,7 +18,7 @@ function* seedsFor({ caughtBy, workload }: Break, known: number | undefined): It
     yield known;
     workloads = [workloadOf(known)];
   }
-  for (let seed = 1; ; seed++) if (workloads.includes(workloadOf(seed))) yield seed;
+  for (let count = 0; ; count++) for (const { name } of workloads) yield nthSeed(1, count, name);
 }
 
 /** Plays histories with the break in place until its checker catches it. */

@@ -8,6 +8,7 @@ import { MAJORITY_BREAKS } from "./majority.ts";
 import { OPERATOR_BREAKS } from "./operators.ts";
 import { REMEMBERED_BREAKS } from "./remembered.ts";
 import { REPLICA_BREAKS } from "./replicas.ts";
+import { SCHEDULER_BREAKS } from "./scheduler.ts";
 
 export const BREAKS: Break[] = [
   ...LEASE_BREAKS,
@@ -17,6 +18,7 @@ export const BREAKS: Break[] = [
   ...OPERATOR_BREAKS,
   ...CATCH_UP_BREAKS,
   ...REPLICA_BREAKS,
+  ...SCHEDULER_BREAKS,
   ...LOCK_BREAKS,
   ...MAJORITY_BREAKS,
 ];

@@ -89,7 +89,8 @@ export const actionsOn = (
   verbs: Verb[],
   from?: number,
   until?: number,
-): Action[] => actions.filter((action) => verbs.includes(action.verb) && names(action, tick) && wrote(action, from, until));
+): Action[] =>
+  actions.filter((action) => verbs.includes(action.verb) && names(action, tick) && wrote(action, from, until));
 
 export const wasRemoved = ({ actions }: SchedulerHistory, from?: number, until?: number): boolean =>
   actions.some((action) => action.verb === "remove" && wrote(action, from, until));

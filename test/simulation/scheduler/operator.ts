@@ -35,7 +35,10 @@ async function ask(stage: Stage, admin: Admin, action: Action & { process: Proce
 export function act(stage: Stage, terms: Terms): void {
   const { world, plan, actions } = stage;
   const { verb, span, force } = terms;
-  const action: Action & ReturnType<typeof startActor> = { ...startActor(stage, `admin-${actions.length + 1}`), ...terms };
+  const action: Action & ReturnType<typeof startActor> = {
+    ...startActor(stage, `admin-${actions.length + 1}`),
+    ...terms,
+  };
   actions.push(action);
   const which = span ? ` ${tickName(span.from)} to ${tickName(span.to)}` : "";
   world.trace?.(action.name, `sets out to ${verb}${which}${force ? ", with force" : ""}`);

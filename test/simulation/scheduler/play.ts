@@ -33,7 +33,7 @@ function scheduleWakeUps(stage: Stage): void {
     }
     const delayMs = random.between(0, 2 * SECOND);
     if (random.chance(0.1)) wakeAt(minute, random.between(5 * SECOND, 2 * MINUTE), "late wake-up");
-    else if (random.chance(0.1)) wakeAt(minute, -delayMs, "early wake-up");
+    else if (random.chance(0.15)) wakeAt(minute, -delayMs, "early wake-up");
     else wakeAt(minute, delayMs);
     if (random.chance(doubleOdds)) {
       wakeAt(minute, delayMs + random.between(0, random.pick([0, 40, MINUTE])), "doubled wake-up");

@@ -35,7 +35,10 @@ export function createStage(world: World): Stage {
 }
 
 /** A new process. It reaches the pages of the history over a link of their own, so that `traffic` has the job's row alone. */
-export function startActor({ world, network, odds }: Stage, name: string): Actor & { process: Process; store: HostedStore } {
+export function startActor(
+  { world, network, odds }: Stage,
+  name: string,
+): Actor & { process: Process; store: HostedStore } {
   const process = startProcess(world, name, odds);
   const { store: main, traffic } = network.connect(process);
   let pages: HostedStore | undefined;

@@ -41,11 +41,18 @@ export function* requestIsKept(history: SchedulerHistory): Iterable<string> {
     for (const tick of ticksAskedFor(history, action, at)) {
       // A backfill leaves a tick that is running to that run.
       const hasRun = runsOf(history, tick).some(({ call, grantedAt }) =>
-        verb === "trigger" ? grantedAt >= at : (call.finished?.at ?? Infinity) >= at || call.finished?.lease !== "released",
+        verb === "trigger"
+          ? grantedAt >= at
+          : (call.finished?.at ?? Infinity) >= at || call.finished?.lease !== "released",
       );
       const isTakenBack = actionsOn(history, tick, ["resolve", "remove"], at).length > 0;
       const { reason = "exhausted" } = shownOf(history.end, tick) ?? {};
-      const mayHaveDied = reason === "exhausted" && mayBeExhausted(history, tick) && history.wakers.some((waker) => wrote(waker, at) && (waker.process.diedAt || waker.process.freeze || waker.traffic.faults.length));
+      const mayHaveDied =
+        reason === "exhausted" &&
+        mayBeExhausted(history, tick) &&
+        history.wakers.some(
+          (waker) => wrote(waker, at) && (waker.process.diedAt || waker.process.freeze || waker.traffic.faults.length),
+        );
       if (!hasRun && !isTakenBack && !mayHaveDied) yield `${name} asked for ${tickName(tick)}, which never ran.`;
     }
   }
@@ -56,7 +63,9 @@ export function* pauseIsKept({ actions, runs }: SchedulerHistory): Iterable<stri
   const endings = actions.filter(({ verb }) => verb === "resume" || verb === "remove");
   for (const { name, verb, traffic } of actions) {
     const [at = Infinity] = verb === "pause" ? traffic.writes : [];
-    const during = runs.find(({ call, grantedAt }) => at < call.calledAt && !endings.some((each) => wrote(each, at, grantedAt)));
+    const during = runs.find(
+      ({ call, grantedAt }) => at < call.calledAt && !endings.some((each) => wrote(each, at, grantedAt)),
+    );
     if (during) yield `${during.call.name} ran during the pause of ${name}.`;
   }
 }

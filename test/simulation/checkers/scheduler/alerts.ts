@@ -26,7 +26,9 @@ export function* incidentIsTold(history: SchedulerHistory): Iterable<string> {
     const last = runs.findLastIndex(({ call }) => call.process === waker.process);
     const twoLast = runs.slice(Math.max(0, last - 1), last + 1);
     if (twoLast.length < 2 || !twoLast.every((run) => run.ending === "threw" && isRecorded(run))) continue;
-    const others = [...wakers, ...actions].filter((other) => other !== waker && other.calledAt <= (waker.settledAt ?? 0));
+    const others = [...wakers, ...actions].filter(
+      (other) => other !== waker && other.calledAt <= (waker.settledAt ?? 0),
+    );
     const isAlone = others.every((other) => isUntroubled(other) && (other.settledAt ?? 0) < waker.calledAt);
     const hasTried = history.alerts.some(({ sender }) => sender === waker);
     if (isAlone && actions.length === 0 && !hasTried && !hasHeard(history, "failing", waker.calledAt))
@@ -50,7 +52,8 @@ export function* toldOnce(history: SchedulerHistory): Iterable<string> {
     const { type, sender, at, isDelivered } = alert;
     const said = `${sender.name} sent "${type}" at ${timeOfDay(at)}`;
     if (type === "recovered") {
-      if (!previous || (previous.type === "recovered" && isUntroubled(previous.sender))) yield `${said}, after no alert.`;
+      if (!previous || (previous.type === "recovered" && isUntroubled(previous.sender)))
+        yield `${said}, after no alert.`;
       incident = [];
     }
     const first = incident.find((each) => each.type === type && isUntroubled(each.sender));

@@ -1,4 +1,5 @@
 import type { TickStatus } from "../../../../src/admin/index.ts";
+import { MINUTE } from "../../../../src/options/duration.ts";
 import { type SeenRun, tickName } from "../../jobs/history.ts";
 import { leaseMs } from "../../jobs/plan.ts";
 import {
@@ -44,8 +45,14 @@ function isTrueReason(history: SchedulerHistory, { at }: Look, tick: number, rea
   }
 }
 
-function holdsLease({ plan, orders }: SchedulerHistory, { call, startedAt, endedAt = Infinity }: SeenRun, at: number): boolean {
-  return startedAt < at && at < Math.min(endedAt, call.calledAt + leaseMs(plan)) && !orders.some((order) => wrote(order));
+function holdsLease(
+  { plan, orders }: SchedulerHistory,
+  { call, startedAt, endedAt = Infinity }: SeenRun,
+  at: number,
+): boolean {
+  return (
+    startedAt < at && at < Math.min(endedAt, call.calledAt + leaseMs(plan)) && !orders.some((order) => wrote(order))
+  );
 }
 
 /** Gives what speaks against the status. */
@@ -61,7 +68,8 @@ function contradiction(history: SchedulerHistory, look: Look, shown: TickStatus)
 
   if (status === "unknown") {
     const mayHaveForgotten = history.plan.versions.length > 1 || look.ticks.length > FEW_TICKS;
-    return mayHaveForgotten ? undefined : "nothing can have been forgotten";
+    const isResolvedExtra = tick % MINUTE > 0 && actionsOn(history, tick, ["resolve"], 0, at).length > 0;
+    return mayHaveForgotten || isResolvedExtra ? undefined : "nothing can have been forgotten";
   }
   if (status === "succeeded") return all.some((run) => mayHaveSucceeded(run, at)) ? undefined : "no run of it did";
   if (success) return `it succeeded in ${success.call.name}`;
@@ -80,7 +88,8 @@ export function* historyIsTrue(history: SchedulerHistory): Iterable<string> {
       const it = tickName(shown.tick.getTime());
       const why = contradiction(history, look, shown);
       if (why) yield `${when}, ${it} was shown as ${shown.status} (${shown.reason}), but ${why}.`;
-      if (place > 0 && shown.tick >= (look.ticks[place - 1] as TickStatus).tick) yield `${when}, ${it} was out of order.`;
+      if (place > 0 && shown.tick >= (look.ticks[place - 1] as TickStatus).tick)
+        yield `${when}, ${it} was out of order.`;
     }
     const due = commonTicks(history.plan).filter((tick) => owedFrom(history, look.at) <= tick && tick <= look.at);
     for (const tick of due) if (!shownOf(look, tick)) yield `${when}, ${tickName(tick)} was not listed.`;

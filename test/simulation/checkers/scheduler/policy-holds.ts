@@ -19,7 +19,8 @@ export function* onlyDue(history: SchedulerHistory): Iterable<string> {
   }
   for (const [earlier, { tick = 0, call, attempt, grantedAt }] of pairs(inLine)) {
     if (wasRemoved(history, earlier.grantedAt, grantedAt)) continue;
-    if (tick < (earlier.tick ?? 0)) yield `${call.name} ran ${tickName(tick)} after ${tickName(earlier.tick)} had started.`;
+    if (tick < (earlier.tick ?? 0))
+      yield `${call.name} ran ${tickName(tick)} after ${tickName(earlier.tick)} had started.`;
     const cameDuring = earlier.startedAt + 2 * SECOND < tick && tick + jitter + 2 * SECOND < (earlier.endedAt ?? 0);
     if (missedTicks === "skip" && cameDuring && isRecorded(earlier) && attempt === 1)
       yield `${call.name} ran ${tickName(tick)}, which came during ${earlier.call.name}.`;
@@ -37,15 +38,18 @@ export function* retriesAreBounded(history: SchedulerHistory): Iterable<string> 
       const before = runs[at - 1];
       if (!before) continue;
       const { call, grantedAt } = run;
-      const isAfresh = wasRequested(history, tick, before.grantedAt, grantedAt) || wasRemoved(history, before.grantedAt, grantedAt);
+      const isAfresh =
+        wasRequested(history, tick, before.grantedAt, grantedAt) || wasRemoved(history, before.grantedAt, grantedAt);
       failures = isAfresh || before.ending === "continued" ? 0 : failures + 1;
       if (failures >= plan.options.maxAttempts) yield `${call.name} ran ${tickName(tick)} after ${failures} failures.`;
       if (isAfresh || !hasFailed(before)) continue;
-      if (before.result instanceof NonRetryableError) yield `${call.name} ran ${tickName(tick)}, which had failed for good.`;
+      if (before.result instanceof NonRetryableError)
+        yield `${call.name} ran ${tickName(tick)}, which had failed for good.`;
       // A run that its replica's stop cut short waits for none, and a clock that stood still makes a run seem shorter.
       const mayNotWait = plan.isLongLived || before.call.process.freeze?.stopsClock;
       const earlyMs = (before.endedAt ?? 0) + plan.policy.backoff * 2 ** (failures - 1) - grantedAt;
-      if (earlyMs > 0 && !mayNotWait) yield `${call.name} ran ${tickName(tick)} ${earlyMs} ms before its backoff ended.`;
+      if (earlyMs > 0 && !mayNotWait)
+        yield `${call.name} ran ${tickName(tick)} ${earlyMs} ms before its backoff ended.`;
     }
   }
 }
