@@ -47,17 +47,26 @@ describe("a watched object", () => {
     await soon(() => calls("markListed")).toHaveLength(1);
   }
 
-  test("a run is a read and two swaps, a skip is one read, and neither calls the index once it is listed", async () => {
+  test("a cold run is a read and two swaps, a skip is one read, and neither calls the index once it is listed", async () => {
     await run({ name });
     await soon(async () => (await calls("markListed")).length - (await calls("addToIndex")).length).toBe(0);
     expect(await listed(key)).toEqual([key]);
 
     await arrange();
-    expect(await run({ name, tick })).toMatchObject({ lease: "released" });
+    expect(await run({ name, tick, isCold: true })).toMatchObject({ lease: "released" });
     expect(await calls("read", "swap", "addToIndex", "markListed")).toEqual(["read", "swap", "swap"]);
     await arrange();
-    expect(await run({ name, tick })).toMatchObject({ reason: "duplicate" });
+    expect(await run({ name, tick, isCold: true })).toMatchObject({ reason: "duplicate" });
     expect(await worker.call("calls")).toEqual(["read"]);
+  });
+
+  test("a later invocation's run is two swaps, though it asks for its store again", async () => {
+    // After a slow reply the estimated time is off, which costs that one run a call more.
+    await soon(async () => {
+      await arrange();
+      await run({ name });
+      return calls("read", "swap");
+    }).toEqual(["swap", "swap"]);
   });
 
   describe.for(["before", "after"])("that is reset %s a write", (when) => {

@@ -30,6 +30,9 @@ function explain(cause: unknown): unknown {
   return cause;
 }
 
+// Rows are remembered for each store object, and a Worker asks for its store in every invocation.
+const stores = new WeakMap<LeaseNamespace, Store>();
+
 /**
  * Keeps each row in a Durable Object of its own.
  *
@@ -42,7 +45,12 @@ export function durableObjectStore(namespace: LeaseNamespace): Store {
   if (typeof namespace?.idFromName !== "function") {
     throw new ConfigError(`durableObjectStore needs a Durable Object binding, such as env.TICKGUARD. ${SET_UP}`);
   }
+  const store = stores.get(namespace) ?? storeOn(namespace);
+  stores.set(namespace, store);
+  return store;
+}
 
+function storeOn(namespace: LeaseNamespace): Store {
   // An error can break a stub for good, so each call takes a new one.
   async function call<T>(name: string, method: (object: LeaseMethods) => Promise<T>): Promise<T> {
     try {
