@@ -18,6 +18,7 @@ import { latency } from "./sections/latency.ts";
 import { locks } from "./sections/locks.ts";
 import { memory } from "./sections/memory.ts";
 import { operating } from "./sections/operating.ts";
+import { overview } from "./sections/overview.ts";
 import { rowSize } from "./sections/row-size.ts";
 import { wakeUpBill } from "./sections/wake-up-bill.ts";
 import { wakeUps } from "./sections/wake-ups.ts";
@@ -39,6 +40,7 @@ const SECTIONS: Record<string, (options: { ticks: number; store: string | undefi
   commit,
   locks,
   contention,
+  overview,
   faults,
 };
 

@@ -7,7 +7,8 @@ import { describe, expect, test } from "vitest";
 import { scheduleInWords } from "../../src/admin/page/schedule-words.ts";
 import { billing } from "../fan-out/billing.ts";
 import { scheduled, today } from "../support/scheduled.ts";
-import { HOUR, MINUTE } from "../support/world.ts";
+import { HOUR, MINUTE, never } from "../support/world.ts";
+import { operated, tickAt } from "./operator.ts";
 import { site } from "./site.ts";
 
 const ENTITIES = { amp: "&", quot: '"', "#39": "'", lt: "<", gt: ">" };
@@ -64,6 +65,22 @@ describe("a job's view", () => {
     const read = reader({ store: s.process().store });
     expect((await read("?name=job&to=2025-01-01T00:00Z")).text).toMatch(/Every hour.*No tick is known here/);
     expect((await read("?name=job&from=2026-01-05T12:00")).text).toMatch(/Every hour.*from must be .*zone/);
+  });
+
+  test("a guard's abandoned tick is offered under its own identity, and never as a run with no tick", async () => {
+    const w = operated();
+    const job = { tick: tickAt(0), maxAttempts: 1, schedule: "0 * * * *" };
+    const keys = [];
+    w.start(job, (run) => never(keys.push(run.idempotencyKey)));
+    await w.at(MINUTE);
+    await w.admin.release("job", { fence: (await w.status()).fence });
+
+    const { main, text } = await reader({ store: w.link.store })("?name=job");
+    expect(text).not.toMatch(/Run now|Backfill/);
+    const fields = JSON.parse(unescaped(/data-fields="([^"]*)">Reopen/.exec(main)[1]));
+    await site({ store: w.link.store }).post("/", new URLSearchParams({ ...fields, force: "true" }));
+    await w.attempt(job, (run) => keys.push(run.idempotencyKey));
+    expect(keys).toEqual([keys[0], keys[0]]);
   });
 
   test("it shows how far a fan-out came, and leads to every id that failed", async () => {

@@ -34,7 +34,7 @@ const DIALOG = html`<dialog aria-labelledby="question" aria-describedby="effect"
 <h2 id="question"></h2><p id="effect"></p>
 <fieldset id="range"><label>From (UTC)<input name="from" type="datetime-local" step="any" required></label>
 <label>To (UTC)<input name="to" type="datetime-local" step="any" required></label></fieldset>
-<fieldset id="force"><label><input name="force" type="checkbox" value="true"> Force, even if the work may have been done</label></fieldset>
+<fieldset id="force"><label><input name="force" type="checkbox" value="true"> Force: also run what has succeeded, was resolved, or may have done its work</label></fieldset>
 <p id="refusal" class="notice failing" role="alert" hidden></p>
 <div class="actions"><button type="button" id="cancel">Cancel</button><button id="confirm"></button></div></form></dialog>`;
 

@@ -133,6 +133,8 @@ dialog { width: min(480px, 100%); padding: 22px; background: var(--card); color:
 dialog::backdrop { background: #0009 }
 dialog form, #range, #range label { display: grid; gap: 12px }
 #range label { gap: 2px }
+#force label { display: flex; align-items: baseline; gap: 6px }
+#force input { flex: none }
 dialog h2 { font-size: 18px }
 dialog .actions { justify-content: end }
 .arming form { pointer-events: none }
@@ -146,7 +148,7 @@ dialog .actions { justify-content: end }
   #search { width: 100% }
   input { font-size: 16px }
   button, td button, summary { min-height: 40px }
-  .title button { padding-inline: 9px; font-size: 13px }
+  .title button { padding-inline: 6px; font-size: 13px }
   h1 { font-size: 20px }
   .row { grid-template-columns: minmax(0, 1fr) auto; padding-inline: 12px }
   .row > .badge { grid-area: 1 / 2; justify-self: end; align-self: start; width: 72px }

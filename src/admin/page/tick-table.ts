@@ -17,7 +17,7 @@ const REASONS: Record<string, string> = {
   retry: "It will be tried again.",
   "next-leg": "It continues from its checkpoint.",
   requested: "An operator asked for it.",
-  due: "It waits for its turn.",
+  due: "It has not started.",
 };
 
 function details({ newest: { attempts, reason, error } }: Stretch): Html {
