@@ -94,6 +94,11 @@ test("a change is taken from the page's own origin, and never as a GET", async (
   expect(await answer(client.post("/api/pause", { name: "job" }, headers))).toMatchObject({ state: "paused" });
 });
 
+test("a sign-in whose form a body parser has already read is told so", async () => {
+  const response = await site({ store: memoryStore() }).post("/", new URLSearchParams(), OWN_PAGE);
+  expect([response.status, await response.text()]).toEqual([400, expect.stringMatching(/before any body parser/)]);
+});
+
 test("no answer may be cached or framed, a refusal included", async () => {
   const { get } = site({ store: memoryStore() });
   for (const { headers } of await Promise.all([get("/"), get("/", {}), get("/health"), get("/api/status")])) {

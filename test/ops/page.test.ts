@@ -211,7 +211,9 @@ describe.skipIf(!chromium || !openSsl)("the page in Chromium", { timeout: 180_00
     await open({ store: s.process().store }, "?name=flaky");
     const goTo = (name) => page.goto(page.url().replace(/\?.*/, `?name=${name}`));
 
-    expect(await act('Run now: "flaky"')).toMatch(/An extra run, with the tick 2026-01-05T12:05:00Z, starts at the next/);
+    expect(await act('Run now: "flaky"')).toMatch(
+      /An extra run, with the tick 2026-01-05T12:05:00Z, starts at the next/,
+    );
     await goTo("invoices");
     await act('Rerun the rest of 2026-01-05 12:00 of "invoices"');
     await goTo("retired");

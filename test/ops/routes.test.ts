@@ -49,6 +49,7 @@ describe("the JSON API", () => {
   });
 
   test.each([
+    ["/api/pause", "", 400, /empty.*body parser/],
     ["/api/pause", "{", 400, /JSON object/],
     ["/api/pause", [], 400, /JSON object/],
     ["/api/pause", {}, 400, /name must be/],

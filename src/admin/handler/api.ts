@@ -3,23 +3,18 @@ import { adminOn, jobListing } from "../admin.ts";
 import { type Listing, readPage } from "../listing.ts";
 import { LOCK_LISTING, lockStatus } from "../locks.ts";
 import { isHealthy, summarize } from "../summary.ts";
+import { jsonBody } from "./body.ts";
 import { applyChange, CHANGES } from "./changes.ts";
 import type { AppContext, AppEnv, RequestSettings } from "./context.ts";
 import { unwrapCursor, wrapCursor } from "./cursor.ts";
 import { failedIdsPage } from "./failed-ids.ts";
 import { METRICS_TYPE, metricsOf } from "./metrics.ts";
-import { requestProblem, unknownJob } from "./problems.ts";
+import { unknownJob } from "./problems.ts";
 import { queryOf } from "./query.ts";
 import { nameIn, surveyJobs } from "./survey.ts";
 import { ticksPage } from "./ticks.ts";
 
 const MAX_UNHEALTHY_SHOWN = 20;
-
-async function jsonBody({ req }: AppContext): Promise<Record<string, unknown>> {
-  const body: unknown = await req.json().catch(() => undefined);
-  if (Object(body) === body && !Array.isArray(body)) return body as Record<string, unknown>;
-  throw requestProblem(400, 'The body must be a JSON object, such as { "name": "billing" }.');
-}
 
 async function pageOf<T>({ req }: AppContext, settings: RequestSettings, listing: Listing<T>) {
   const { items, cursor } = await readPage(settings, listing, await unwrapCursor(req.query("cursor")));

@@ -7,9 +7,10 @@ import { linkTo, showDirectionMarks } from "../page/parts.ts";
 import { SCRIPT_HEADER } from "../page/scripts/refresh.ts";
 import { type Frame, pageOf, problemScreen, refreshOf, signInPage } from "../page/shell.ts";
 import { hasSession, signIn, signOut } from "./access.ts";
+import { formBody } from "./body.ts";
 import { applyChange } from "./changes.ts";
 import type { AppContext, AppEnv } from "./context.ts";
-import { type Problem, requestProblem } from "./problems.ts";
+import type { Problem } from "./problems.ts";
 import { queryOf } from "./query.ts";
 import { readScreen, VIEW_FIELDS, type View } from "./screens.ts";
 
@@ -20,9 +21,6 @@ function viewOf(c: AppContext): View {
 }
 
 const backToPage = (c: AppContext): Response => c.redirect(linkTo(viewOf(c)), 303);
-
-const formOf = ({ req }: AppContext): Promise<Record<string, unknown>> =>
-  req.parseBody().catch(() => Promise.reject(requestProblem(400, "The form cannot be read.")));
 
 const isFromScript = ({ req }: AppContext): boolean => req.header(SCRIPT_HEADER) !== undefined;
 
@@ -38,7 +36,7 @@ async function frameOf(c: AppContext, namespace?: string): Promise<Frame> {
 /** Answers a sign-in, which is the one request that needs no access yet. */
 export async function answerSignIn(c: AppContext): Promise<Response | undefined> {
   if (c.req.path !== "/" || c.req.method !== "POST") return undefined;
-  const { action, token } = await formOf(c);
+  const { action, token } = await formBody(c);
   if (action !== "sign-in") return undefined;
   if (await signIn(c, token)) return backToPage(c);
   return c.html(signInPage(c.var.nonce, "That is not the token."), 401);
@@ -69,7 +67,7 @@ export function addPage(app: Hono<AppEnv>): void {
   });
 
   app.post("/", async (c) => {
-    const { action, ...fields } = await formOf(c);
+    const { action, ...fields } = await formBody(c);
     if (action === "sign-out") {
       signOut(c);
       return backToPage(c);
