@@ -76,7 +76,7 @@ export async function wakeUps(): Promise<string> {
       ["Jobs", ...SIZES.map((jobs) => jobs.toLocaleString("en")), "20 on workerd", "20 in a new isolate"],
       [["ms", ...onNode.map((ms) => ms.toFixed(1)), warm.toFixed(1), cold.toFixed(0)]],
     ),
-    "The first wake-up after an outage of an every-minute job, and the row that it leaves:",
+    "The first wake-up after an outage of an every-minute job, and the row that it leaves, in which only the numbers get longer:",
     table(["`missedTicks`", "Runs", "After a day", "After a year"], outages),
   ].join("\n\n");
 }

@@ -1,11 +1,11 @@
 // Real processes write numbered invoices through a proxy that cuts connections, and are killed and frozen meanwhile.
 
-import { type ChildProcess, fork } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startProxy } from "../processes/backend.ts";
-import { quietEnv } from "../quiet-env.ts";
+import { startChild } from "../processes/child.ts";
 import type { JobName, Stage } from "./jobs.ts";
 import type { Shop } from "./shops.ts";
 import type { Reached, Setup } from "./worker.ts";
@@ -50,12 +50,6 @@ const CUT_RATE = 0.01;
 const FROZEN_FOR_LEASES = 1.5;
 const RANDOM_KILL_WITHIN_MS = 6;
 
-// A frozen process would not notice that its parent has gone.
-const children = new Set<ChildProcess>();
-process.once("exit", () => {
-  for (const child of children) child.kill("SIGKILL");
-});
-
 async function play(setup: Omit<Setup, "from">, plan: CommitPlan, cutNext: () => void): Promise<Tally["fired"]> {
   const faults = Object.entries(FAULTS);
   const fired = Object.fromEntries(faults.map(([name]) => [name, 0]));
@@ -90,11 +84,9 @@ async function play(setup: Omit<Setup, "from">, plan: CommitPlan, cutNext: () =>
 
   async function keepWorker(): Promise<void> {
     for (;;) {
-      const args = [JSON.stringify({ ...setup, from: latest })];
-      const child = fork(SCRIPT, args, { execArgv: [], env: { ...process.env, ...quietEnv } });
-      children.add(child.on("message", (reached: Reached) => answer(child, reached)));
+      const child = startChild(SCRIPT, { ...setup, from: latest });
+      child.on("message", (reached: Reached) => answer(child, reached));
       const [code, signal] = await once(child, "exit");
-      children.delete(child);
       if (code === 0) return;
       if (signal !== "SIGKILL") throw new Error(`A worker on ${setup.shop} ended with ${signal ?? code}.`);
     }

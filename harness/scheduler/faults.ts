@@ -24,7 +24,7 @@ async function frozenUntil(replicas: ChildProcess[], thaw: Promise<unknown>): Pr
 
 export type Faults = Record<string, (victim: Victim) => unknown>;
 
-export const FAULTS: Faults = {
+export const PROCESS_FAULTS: Faults = {
   "SIGKILL in the job": ({ replica }) => replica.kill("SIGKILL"),
   async "SIGSTOP until a takeover"({ replica, takeover, endJob }) {
     await frozenUntil([replica], takeover());
@@ -36,15 +36,20 @@ export const FAULTS: Faults = {
     await sleep(Math.random() * RECORDING_MS);
     replica.kill("SIGKILL");
   },
-  "a lost reply as the job ends"({ dropNextReply, endJob }) {
-    dropNextReply();
-    endJob("return");
-  },
   async "SIGSTOP of every replica, past the lease"({ everyone, leaseMs, endJob }) {
     await frozenUntil(everyone, sleep(2 * leaseMs));
     endJob("return");
   },
   "SIGKILL of every replica"({ everyone }) {
     for (const replica of everyone) replica.kill("SIGKILL");
+  },
+};
+
+/** For a store that is reached through the proxy. */
+export const FAULTS: Faults = {
+  ...PROCESS_FAULTS,
+  "a lost reply as the job ends"({ dropNextReply, endJob }) {
+    dropNextReply();
+    endJob("return");
   },
 };
