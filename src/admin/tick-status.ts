@@ -68,14 +68,14 @@ function ofOpen(ledger: Ledger, tick: number): Verdict {
   return { status: "waiting", reason: attempts > 0 ? "retry" : "due" };
 }
 
-/** A range of ticks that failed or were resolved under an earlier schedule may span ticks that only the present one has. */
+/** A range of ticks that ran and failed under an earlier schedule may span ticks that only the present one has. */
 function mayNotHaveBeenScheduled(
   { scheduledSince = 0 }: Ledger,
   { from, to, fate, cause }: Range,
   tick: number,
 ): boolean {
-  const isOfSingleTicks = fate === "failed" || fate === "resolved" || cause === "exhausted";
-  return isOfSingleTicks && from < tick && tick < Math.min(to, scheduledSince);
+  const hasRun = fate === "failed" || cause === "exhausted";
+  return hasRun && from < tick && tick < Math.min(to, scheduledSince);
 }
 
 function underScheduler(ledger: Ledger, tick: number, remembered: Remembered): Verdict {

@@ -116,6 +116,37 @@ test("a tick that only a later schedule has is not shown as failed between two t
   expect(shown).toEqual(["failed", "unknown", "failed"]);
 });
 
+describe("when the schedule changes, a tick that only the old one has", () => {
+  /** The ticks of 12:00 to 12:02 are lost, and the job is mended since. */
+  async function afterLosingThree() {
+    const options = { missedTicks: "every", maxAttempts: 1 };
+    const job = scheduled({ ...options, schedule: "0-2 12 * * *", run: failing });
+    await job.wakeUntil("12:05");
+    job.started.length = 0;
+    const sparser = job.build({ jobs: { job: { ...options, schedule: "0,2 12 * * *" } } });
+    return { ...job, wake: () => job.wake(sparser) };
+  }
+  const all = { from: today("12:00"), to: today("12:02") };
+
+  test("stays lost until it has run", async () => {
+    const job = await afterLosingThree();
+    await job.wake();
+    await job.admin.backfill("job", all);
+    await job.wake();
+    expect(await job.status()).toMatchObject({ health: "failing", lost: [{ from: new Date(today("12:01")) }] });
+    await job.admin.trigger("job", { tick: today("12:01") });
+    await job.wake();
+    expect([job.ticks(), await job.health()]).toEqual([["12:00", "12:02", "12:01"], "ok"]);
+  });
+
+  test("still runs if a backfill had asked for it", async () => {
+    const job = await afterLosingThree();
+    await job.admin.backfill("job", all);
+    await job.wake();
+    expect(job.ticks()).toEqual(["12:00", "12:01", "12:02"]);
+  });
+});
+
 describe("remove", () => {
   test("does not take the job's first run for its own write", async () => {
     const job = scheduled({ schedule: "1 12 * * *" });

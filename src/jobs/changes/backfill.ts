@@ -66,8 +66,11 @@ function objectToNone({ left }: Tally, { from, to }: Span): Change {
 
 function request(ledger: Ledger, span: Span, spans: Span[], timetable: Timetable, time: StoreTime): Ledger {
   const running = liveLease(ledger, time)?.tick;
+  // A run that is under way counts as the first of the fresh attempts.
   const ask = (next: Ledger, open: OpenTick): Ledger =>
-    open.tick === running ? withOpen(next, insistOn(next, open)) : refresh(next, open, time);
+    open.tick === running
+      ? withOpen(next, { ...insistOn(next, open), forgiven: open.attempts - 1 })
+      : refresh(next, open, time);
   const refreshed = ledger.open.filter(({ tick = 0 }) => covers(span, tick)).reduce(ask, ledger);
   // An extra run's tick may lie between two scheduled ones, and keeps what is known of it.
   const isExtra = ({ from, to }: Span): boolean => from === to && timetable.latest(to) !== to;

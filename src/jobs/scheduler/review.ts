@@ -15,6 +15,7 @@ import {
   raiseWatermark,
   type Terms,
 } from "./missed.ts";
+import { nameOldTicks } from "./reschedule.ts";
 import { abandonExpired, afterRun, type Retries } from "./retries.ts";
 
 /** A scheduler's job, as far as the rules read it beyond its `Policy`. */
@@ -30,6 +31,12 @@ function noteOptions(ledger: Ledger, options: StoredOptions, time: StoreTime): L
   const names = Object.keys(options) as (keyof StoredOptions)[];
   const isSame = names.every((name) => scheduler[name] === options[name]);
   return isSame ? ledger : { ...ledger, scheduler: { ...scheduler, ...options } };
+}
+
+function noteNewSchedule(ledger: Ledger, policy: Policy, { timetableOf }: Timetables, time: StoreTime): Ledger {
+  const noted = noteSchedule(ledger, policy, time);
+  const old = noted !== ledger && timetableOf(ledger.schedules, ledger.watermark?.tick ?? 0);
+  return old ? nameOldTicks(noted, old) : noted;
 }
 
 function settleMissed(ledger: Ledger, terms: Terms): Ledger {
@@ -58,7 +65,7 @@ export function reviewScheduled(
 
   // A death alone is not written, so that a run that is merely late can still record its result.
   const alive = abandonExpired(stored, plan, time);
-  const noted = noteSchedule(noteOptions(alive, plan.options, time), policy, time);
+  const noted = noteNewSchedule(noteOptions(alive, plan.options, time), policy, plan, time);
   const { owes } = policy;
   const until = owes && owedUntil(noted, delivery, owes, time);
   if (!owes || until === undefined || isRunning || noted.pausedAt !== undefined) {

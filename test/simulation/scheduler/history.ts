@@ -103,5 +103,11 @@ export const wasForced = (history: SchedulerHistory, tick: number, from?: number
   wasRemoved(history, from, until) ||
   actionsOn(history, tick, ["trigger", "backfill"], from, until).some(({ force }) => force);
 
+// A row keeps twelve ranges, so it forgets nothing of a job with no more ticks than this.
+const FEW_TICKS = 12;
+
+export const mayHaveForgotten = ({ plan }: SchedulerHistory, { ticks }: Look): boolean =>
+  plan.versions.length > 1 || ticks.length > FEW_TICKS;
+
 export const shownOf = ({ ticks }: Look, tick: number): TickStatus | undefined =>
   ticks.find((each) => each.tick.getTime() === tick);

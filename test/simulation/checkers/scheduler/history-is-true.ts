@@ -6,7 +6,9 @@ import {
   actionsOn,
   hasSucceeded,
   type Look,
+  mayHaveForgotten,
   mayHaveSucceeded,
+  names,
   runsOf,
   type SchedulerHistory,
   shownOf,
@@ -18,9 +20,6 @@ import {
 import { commonTicks, maxAgeOf } from "../../scheduler/plan.ts";
 import { timeOfDay } from "../../world/world.ts";
 import { mayBeExhausted, owedFrom } from "./none-missing.ts";
-
-// A row keeps twelve ranges, so it forgets nothing of a job with fewer ticks than this.
-const FEW_TICKS = 12;
 
 function isTrueReason(history: SchedulerHistory, { at }: Look, tick: number, reason: string | undefined): boolean {
   const { plan, actions } = history;
@@ -55,6 +54,14 @@ function holdsLease(
   );
 }
 
+/** A tick that the job did not have in its time never ran, and is taken for resolved between two that are. */
+function mayBeResolved(history: SchedulerHistory, tick: number, at: number): boolean {
+  const resolved = history.actions.filter((action) => action.verb === "resolve" && wrote(action, 0, at));
+  if (resolved.some((action) => names(action, tick))) return true;
+  if (commonTicks(history.plan).includes(tick) || runsOf(history, tick).length > 0) return false;
+  return resolved.some(({ span }) => span && span.to < tick) && resolved.some(({ span }) => span && span.from > tick);
+}
+
 /** Gives what speaks against the status. */
 function contradiction(history: SchedulerHistory, look: Look, shown: TickStatus): string | undefined {
   const { at } = look;
@@ -67,15 +74,14 @@ function contradiction(history: SchedulerHistory, look: Look, shown: TickStatus)
   );
 
   if (status === "unknown") {
-    const mayHaveForgotten = history.plan.versions.length > 1 || look.ticks.length > FEW_TICKS;
     const isResolvedExtra = tick % MINUTE > 0 && actionsOn(history, tick, ["resolve"], 0, at).length > 0;
-    return mayHaveForgotten || isResolvedExtra ? undefined : "nothing can have been forgotten";
+    return mayHaveForgotten(history, look) || isResolvedExtra ? undefined : "nothing can have been forgotten";
   }
   if (status === "succeeded") return all.some((run) => mayHaveSucceeded(run, at)) ? undefined : "no run of it did";
   if (success) return `it succeeded in ${success.call.name}`;
   if (status !== "running" && runs.some((run) => holdsLease(history, run, at))) return "it was running";
   if (status === "skipped" && runs.length > 0) return `${runs[0]?.call.name} ran it`;
-  if (status === "resolved" && actionsOn(history, tick, ["resolve"], 0, at).length === 0) return "nobody resolved it";
+  if (status === "resolved" && !mayBeResolved(history, tick, at)) return "nobody resolved it";
   if ((status === "waiting" || status === "running") && look === history.end) return "nothing more will run";
   return isTrueReason(history, look, tick, reason) ? undefined : "that reason cannot be";
 }

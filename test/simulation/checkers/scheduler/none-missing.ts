@@ -40,7 +40,7 @@ function mayBePassedOver(history: SchedulerHistory, tick: number): boolean {
   const runs = runsOf(history, tick);
   if (runs.some(({ steps }) => steps.some(({ trail, acknowledged }) => trail && acknowledged))) return false;
   const hasSuccessor = plan.versions.some(({ ticks }) => ticks.some((later) => tick < later && later < LAST_TICK));
-  const mayBePaused = actions.some((action) => action.verb === "pause" && wrote(action, 0, tick));
+  const mayBePaused = actions.some((action) => action.verb === "pause" && action.calledAt <= tick && wrote(action));
   return hasSuccessor || (runs.length === 0 && (mayBePaused || maxAgeOf(plan) < Infinity));
 }
 

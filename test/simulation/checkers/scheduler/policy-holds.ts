@@ -22,7 +22,9 @@ export function* onlyDue(history: SchedulerHistory): Iterable<string> {
     if (tick < (earlier.tick ?? 0))
       yield `${call.name} ran ${tickName(tick)} after ${tickName(earlier.tick)} had started.`;
     const cameDuring = earlier.startedAt + 2 * SECOND < tick && tick + jitter + 2 * SECOND < (earlier.endedAt ?? 0);
-    if (missedTicks === "skip" && cameDuring && isRecorded(earlier) && attempt === 1)
+    // A clock that stood still makes a run seem shorter.
+    const isTimed = isRecorded(earlier) && !earlier.call.process.freeze?.stopsClock;
+    if (missedTicks === "skip" && cameDuring && isTimed && attempt === 1)
       yield `${call.name} ran ${tickName(tick)}, which came during ${earlier.call.name}.`;
   }
 }
