@@ -152,6 +152,18 @@ describe("a change says when the job will run", () => {
   });
 });
 
+test.each([
+  ["a backfill", (admin) => admin.backfill("job", { from: today("10:00"), to: today("11:00") })],
+  ["resolving the tick in line", (admin) => admin.resolve("job", { tick: today("12:00") })],
+  ["clearing a backoff", (admin, { fence }) => admin.release("job", { fence, clearHold: true })],
+])("%s makes a job overdue only once a wake-up has been missed", async (_, change) => {
+  const job = scheduled({ schedule: "*/10 * * * *", missedTicks: "every", backoff: "1h", run: failing });
+  await job.wakeUntil("12:30");
+  expect((await change(job.admin, await job.status())).health).not.toBe("overdue");
+  await job.skipTo("12:35");
+  expect((await job.status()).explanation).toContain("has waited 4m for a wake-up");
+});
+
 describe("backfill", () => {
   const range = { from: today("12:00"), to: today("16:00") };
 

@@ -3,7 +3,7 @@
 
 import type { Decision } from "../../lease/rules.ts";
 import type { StoreTime } from "../../lease/store.ts";
-import type { Ledger } from "../ledger.ts";
+import { isHeld, type Ledger } from "../ledger.ts";
 
 /**
  * Later versions may add reasons.
@@ -58,3 +58,10 @@ export const UNKNOWN = refuse("unknown", "there is no such job. Check the name, 
 /** A row that a mistyped pause left behind, once resumed, is no job either. */
 export const isKnown = ({ fence, pausedAt, scheduler }: Ledger): boolean =>
   fence > 0 || pausedAt !== undefined || scheduler !== undefined;
+
+/** For a change that may end a scheduler's backoff or hold. What waited behind it is not overdue, but due from now. */
+export function endingWaits(before: Ledger, after: Ledger, time: StoreTime): Ledger {
+  const isWaiting = (ledger: Ledger): boolean =>
+    isHeld(ledger, time) || ledger.open.some(({ notBefore = 0, isAside }) => !isAside && notBefore > time.earliest);
+  return after.scheduler && isWaiting(before) && !isWaiting(after) ? { ...after, resumedAt: time.latest } : after;
+}

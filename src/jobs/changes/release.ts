@@ -2,7 +2,7 @@ import type { StoreTime } from "../../lease/store.ts";
 import { heldUntil, isAhead, type Lease, type Ledger, withRange } from "../ledger.ts";
 import { cut, only } from "../ranges.ts";
 import { endLease } from "../settle.ts";
-import { type ChangeRule, isKnown, refuse, type Sent, UNCHANGED, UNKNOWN, write } from "./change.ts";
+import { type ChangeRule, endingWaits, isKnown, refuse, type Sent, UNCHANGED, UNKNOWN, write } from "./change.ts";
 
 /** A takeover records the whole lease as the duration, so a shorter run was ended by the release that was sent. */
 function releaseLanded({ runs }: Ledger, sent: Sent | undefined): boolean {
@@ -67,6 +67,6 @@ export function release(fence: number, clearHold: boolean): ChangeRule {
     }
     const free = lease ? abandon(ledger, lease, time) : ledger;
     const next = clearHold ? moveWatermarkBack(clearHolds(clearWaits(free), time), time) : free;
-    return next === ledger ? UNCHANGED : write(next);
+    return next === ledger ? UNCHANGED : write(endingWaits(ledger, next, time));
   };
 }

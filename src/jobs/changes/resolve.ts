@@ -4,7 +4,7 @@ import { fateOf, type Ledger, liveLease, MAX_RANGES, withRange } from "../ledger
 import { covers, only, overlap, type Span, uncovered } from "../ranges.ts";
 import { standingOf } from "../scheduler/known.ts";
 import { calm } from "../trouble.ts";
-import { type ChangeRule, isKnown, refuse, UNKNOWN, write } from "./change.ts";
+import { type ChangeRule, endingWaits, isKnown, refuse, UNKNOWN, write } from "./change.ts";
 import { meantTick } from "./meant-tick.ts";
 import { objectToFuture, objectToStray } from "./objections.ts";
 import { abandon } from "./release.ts";
@@ -60,6 +60,6 @@ export function resolve(given: Span, timetableOf: (ledger: Ledger) => Timetable 
     }
     const next = markResolved(isLeased ? abandon(ledger, lease, time) : ledger, span, timetable);
     if (isFull(next)) return refuse("full", "too many separate ranges are resolved. Resolve one that joins them");
-    return write(next);
+    return write(endingWaits(ledger, next, time));
   };
 }

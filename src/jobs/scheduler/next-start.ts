@@ -11,10 +11,12 @@ export interface NextStart {
 
 /** The earliest time at which a wake-up would find something to do for a scheduler's job. */
 export function nextStart(ledger: Ledger, timetables: Timetables): NextStart | undefined {
-  const { jitterMs = 0, missedTicks } = ledger.scheduler ?? {};
+  const { jitterMs = 0, missedTicks, requests = [] } = ledger.scheduler ?? {};
+  // A backfill's ticks have waited only since it was asked for.
+  const askedAt = requests.at(-1)?.[1] ?? -Infinity;
   const startOf = (open: OpenTick): NextStart => ({
     tick: open.tick,
-    at: Math.max(startsFrom(ledger, open), open.isAside ? -Infinity : (open.tick ?? 0) + jitterMs),
+    at: Math.max(startsFrom(ledger, open), open.isAside ? (open.notBefore ?? askedAt) : (open.tick ?? 0) + jitterMs),
   });
 
   const waiting = [firstInLine(ledger, timetables, Infinity), ...ticksAside(ledger)];
