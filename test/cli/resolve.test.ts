@@ -30,7 +30,7 @@ async function onSqlite() {
     client.close();
     rmSync(folder, { recursive: true });
   });
-  return { cli, store: drizzleStore(drizzle({ client })) };
+  return { cli, client, store: drizzleStore(drizzle({ client })) };
 }
 
 describe.each([
@@ -73,6 +73,14 @@ describe.each([
     }
     expect((await cli("status roll-up")).out).toMatch(new RegExp(`Lost +${at(1)} to ${at(4)}`));
   });
+});
+
+test("a change whose write the store does not take is not said to have failed for sure", async () => {
+  const { cli, client, store } = await onSqlite();
+  await loseTicks(store);
+  const writer = await client.transaction("write");
+  const { code, err } = await cli(`resolve roll-up --tick ${at(1)} --timeout 1s`).finally(() => writer.close());
+  expect([code, err]).toEqual([1, expect.stringContaining("may have been made, so look at the status")]);
 });
 
 test("the routes and the page show lost ticks until they are resolved", async () => {
