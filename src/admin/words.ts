@@ -33,3 +33,6 @@ export const numberText = (count: number): string => count.toLocaleString("en");
 /** Such as "1 job" and "2,000 jobs". */
 export const amountText = (count: number, noun: string): string =>
   `${numberText(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** For a change that got no answer. */
+export const IN_DOUBT = "The change may have been made, so look at the status before you repeat it.";

@@ -12,8 +12,6 @@ export class CommandError extends Error {
   }
 }
 
-export const IN_DOUBT = "The change may have been made, so look at the status before you repeat it.";
-
 /** The admin API's words name its option. */
 export const inFlags = (text: string): string => text.replace(/(?<=\b(?:[Uu]se|with|since) )force\b/g, "--force");
 

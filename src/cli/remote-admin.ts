@@ -3,8 +3,9 @@ import type { Admin, Changed } from "../admin/api.ts";
 import type { LockStatus } from "../admin/locks.ts";
 import { type RefusalReason, RefusedError } from "../admin/refused.ts";
 import type { JobStatus } from "../admin/status.ts";
+import { IN_DOUBT } from "../admin/words.ts";
 import { ConfigError } from "../options/errors.ts";
-import { CommandError, IN_DOUBT, messageOf } from "./errors.ts";
+import { CommandError, messageOf } from "./errors.ts";
 
 type Fields = Record<string, unknown>;
 

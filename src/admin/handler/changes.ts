@@ -1,7 +1,6 @@
 import { StoreError, scrub } from "../../options/errors.ts";
 import { adminOn } from "../admin.ts";
-import { IN_DOUBT } from "../page/scripts/changes.ts";
-import { amountText } from "../words.ts";
+import { amountText, IN_DOUBT } from "../words.ts";
 import type { RequestSettings } from "./context.ts";
 import { Problem, requestProblem } from "./problems.ts";
 

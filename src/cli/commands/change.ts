@@ -1,10 +1,10 @@
 // What the commands that change a job share.
 
 import type { Changed } from "../../admin/api.ts";
-import { subjectOf } from "../../admin/words.ts";
+import { IN_DOUBT, subjectOf } from "../../admin/words.ts";
 import { StoreError } from "../../options/errors.ts";
 import type { Call, Report } from "../command.ts";
-import { CommandError, IN_DOUBT, inFlags, messageOf } from "../errors.ts";
+import { CommandError, inFlags, messageOf } from "../errors.ts";
 import { jobDetails } from "./job-details.ts";
 
 export const placed = ({ name, flags: { key }, target }: Call): string =>

@@ -1,4 +1,4 @@
-export const IN_DOUBT = "The change may have been made, so look at the status before you repeat it.";
+import { IN_DOUBT } from "../../words.ts";
 
 /** Runs in the browser, after the refresh script. It confirms a change, sends it, and tells what came of it. */
 export const CHANGES_SCRIPT = `
