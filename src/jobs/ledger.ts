@@ -252,7 +252,9 @@ export function withRange(ledger: Ledger, range: Range, timetable?: Timetable): 
   const touch = (earlier: Range, later: Range): boolean => {
     if (earlier.to + 1 === later.from) return true;
     const isNew = later === range || (earlier === range && ledger.scheduler !== undefined);
-    if (!isNew || range.fate === "succeeded" || mayBeDivided(ledger, earlier, later)) return false;
+    // A guard's row names each success by itself.
+    if (!isNew || (range.fate === "succeeded" && !ledger.scheduler) || mayBeDivided(ledger, earlier, later))
+      return false;
     // An extra run's tick keeps a range of its own, which a backfill leaves alone.
     if (ledger.scheduler && timetable?.latest(earlier.to) !== earlier.to) return false;
     return timetable?.next(earlier.to) === later.from;

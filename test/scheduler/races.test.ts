@@ -147,6 +147,17 @@ describe("when the schedule changes, a tick that only the old one has", () => {
   });
 });
 
+test("the row stays small while a backfill runs ahead of a tick that keeps the line waiting", async () => {
+  const run = ({ tick }) => clockOf(tick) === "12:00" && failing();
+  const job = scheduled({ schedule: "* * * * *", missedTicks: "every", backoff: "1d", run });
+  await job.wake();
+  await job.skipTo("15:30");
+  await job.admin.backfill("job", { from: today("12:02"), to: today("15:30") });
+  await job.wakeUntil("15:35");
+  expect(job.started).toHaveLength(210);
+  expect((await job.state()).length).toBeLessThan(2048);
+});
+
 describe("remove", () => {
   test("does not take the job's first run for its own write", async () => {
     const job = scheduled({ schedule: "1 12 * * *" });

@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { simulate, type Verdict } from "./simulate.ts";
 import { nthSeed, WORKLOADS } from "./workloads.ts";
 
-const HISTORIES = 4800;
+const HISTORIES = 400 * WORKLOADS.length;
 // Real time says only how loaded the machine is. A history that does not end runs out of timers.
 const NO_TIMEOUT = 0;
 

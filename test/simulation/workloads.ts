@@ -35,7 +35,7 @@ import { LOCKS, MAJORITY } from "./locks/workloads.ts";
 import { playOperators } from "./operators/play.ts";
 import { playClocks } from "./replicas/clocks.ts";
 import { playReplicas } from "./replicas/play.ts";
-import { SCHEDULER, SCHEDULER_OPERATORS } from "./scheduler/workloads.ts";
+import { HANDOVER, SCHEDULER, SCHEDULER_OPERATORS } from "./scheduler/workloads.ts";
 import { defineWorkload, each, type Workload } from "./workload.ts";
 import { NETWORK_FAULTS } from "./world/network.ts";
 import { PROCESS_FAULTS } from "./world/process.ts";
@@ -220,6 +220,7 @@ export const WORKLOADS: Workload[] = [
   }),
   SCHEDULER,
   SCHEDULER_OPERATORS,
+  HANDOVER,
 ];
 
 // A seed's last digit names one of ten workloads, and its billions say which ten. So a new workload at

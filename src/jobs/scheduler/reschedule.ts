@@ -5,8 +5,8 @@ import { type Ledger, MAX_RANGES } from "../ledger.ts";
 import { only, type Range } from "../ranges.ts";
 
 // A lost range with no cause may be several that have grown into one, with successes between them.
-const isStillToRun = ({ fate, cause }: Range): boolean =>
-  fate === "requested" || (fate === "lost" && cause !== undefined);
+const isOfKnownTicks = ({ fate, cause }: Range): boolean =>
+  fate === "requested" || fate === "succeeded" || (fate === "lost" && cause !== undefined);
 
 /** Gives the range itself if it has more than `max` ticks. */
 function tickByTick(range: Range, { next }: Timetable, max: number): Range[] {
@@ -16,13 +16,13 @@ function tickByTick(range: Range, { next }: Timetable, max: number): Range[] {
 }
 
 /**
- * Names each tick of the old schedule that is lost or asked for, as far as the row has room. A longer
+ * Names each tick of the old schedule that is lost, asked for or has succeeded early, as far as the row has room. A longer
  * range stays whole, and stands for the ticks that the new schedule has in it.
  */
 export function nameOldTicks(ledger: Ledger, old: Timetable): Ledger {
   let room = MAX_RANGES - ledger.settled.length;
   const settled = ledger.settled.flatMap((range) => {
-    const parts = isStillToRun(range) ? tickByTick(range, old, room + 1) : [range];
+    const parts = isOfKnownTicks(range) ? tickByTick(range, old, room + 1) : [range];
     room -= parts.length - 1;
     return parts;
   });

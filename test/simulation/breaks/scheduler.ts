@@ -7,6 +7,7 @@ import * as resolve from "../../../src/jobs/changes/resolve.ts";
 import * as trigger from "../../../src/jobs/changes/trigger.ts";
 import * as decide from "../../../src/jobs/decide.ts";
 import * as ledger from "../../../src/jobs/ledger.ts";
+import * as adoption from "../../../src/jobs/scheduler/adopt.ts";
 import * as known from "../../../src/jobs/scheduler/known.ts";
 import * as missed from "../../../src/jobs/scheduler/missed.ts";
 import * as retries from "../../../src/jobs/scheduler/retries.ts";
@@ -65,6 +66,24 @@ const SCHEDULING: Break[] = [
     name: "a NonRetryableError is retried",
     caughtBy: "retries-are-bounded",
     apply: replace(ledger, "isExhausted", (isOut) => (open, limits) => isOut({ ...open, isFinal: false }, limits)),
+  },
+  {
+    name: "a scheduler forgets what the guard before it had done",
+    caughtBy: "succeeds-once",
+    workload: "handover",
+    apply: replace(
+      adoption,
+      "adopt",
+      (adopt) =>
+        (before, ...rest) =>
+          adopt({ ...before, watermark: undefined, settled: [] }, ...rest),
+    ),
+  },
+  {
+    name: "a scheduler drops the tick that the guard before it left unfinished",
+    caughtBy: "none-missing",
+    workload: "handover",
+    apply: replacePrivate<() => unknown[]>(adoption, "takeOverOpen", () => () => []),
   },
 ];
 

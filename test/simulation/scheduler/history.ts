@@ -5,7 +5,7 @@ import type { Alert } from "../../../src/scheduler/index.ts";
 import { isRecorded, type JobHistory, type SeenRun } from "../jobs/history.ts";
 import type { Traffic } from "../world/network.ts";
 import type { ProcessRecord } from "../world/process.ts";
-import type { SchedulerPlan, Version } from "./plan.ts";
+import type { SchedulerPlan } from "./plan.ts";
 
 /** A process that reaches the job's row. Its traffic leaves out the pages of the history. */
 export interface Actor {
@@ -14,11 +14,6 @@ export interface Actor {
   traffic: Traffic;
   calledAt: number;
   settledAt?: number;
-}
-
-/** One wake-up, or the whole life of a replica. */
-export interface Waker extends Actor {
-  version: Version;
 }
 
 export type Verb = "trigger" | "backfill" | "resolve" | "remove" | "pause" | "resume" | "release" | "sendAlerts";
@@ -51,11 +46,14 @@ export interface Look {
 
 export interface SchedulerHistory extends JobHistory {
   plan: SchedulerPlan;
-  wakers: Waker[];
+  /** Each is one wake-up, one call of a guard, or the whole life of a replica. */
+  wakers: Actor[];
+  /** The calls of the guard that had the job before the scheduler. */
+  deliveries: { tick: number; traffic: Traffic }[];
   actions: Action[];
   alerts: SeenAlert[];
-  /** The `gave-up` warnings. The write behind each was made between the two times. */
-  giveUps: { tick: number; after: number; at: number }[];
+  /** The `gave-up` warnings. The write behind each was made after that time. */
+  giveUps: { tick: number; after: number }[];
   looks: Look[];
   /** Once the faults have healed and the last tick has had its wake-ups. */
   end: Look;

@@ -5,16 +5,16 @@ import { historyOf } from "../jobs/play.ts";
 import type { World } from "../world/world.ts";
 import type { SchedulerHistory } from "./history.ts";
 import { act, addOperator } from "./operator.ts";
-import { LAST_TICK } from "./plan.ts";
+import { commonTicks, LAST_TICK } from "./plan.ts";
 import { createStage, look, type Stage } from "./stage.ts";
-import { startReplica, wakeUp } from "./wake.ts";
+import { callGuard, startReplica, wakeUp } from "./wake.ts";
 
 export const WAKE_UP_FAULTS = ["lost wake-up", "doubled wake-up", "late wake-up", "early wake-up"];
 
 // Longer than a lease and the backoff after it, a hold, and an alert's claim.
 const QUIET_MS = 8 * MINUTE;
 
-function scheduleWakeUps(stage: Stage): void {
+function scheduleWakeUps(stage: Stage, wake: typeof wakeUp): void {
   const { world, plan } = stage;
   const { clock, random } = world;
   const lossOdds = random.pick([0, 0.2, 0.5]);
@@ -22,7 +22,7 @@ function scheduleWakeUps(stage: Stage): void {
   function wakeAt(minute: number, delayMs: number, fault?: string): void {
     clock.after(minute + delayMs - clock.now(), () => {
       if (fault) world.fault("platform", fault);
-      wakeUp(stage, minute);
+      wake(stage, minute);
     });
   }
 
@@ -64,11 +64,11 @@ async function wakeUntilIdle(stage: Stage, until: number): Promise<void> {
   }
 }
 
-async function play(stage: Stage): Promise<SchedulerHistory> {
+async function play(stage: Stage, wake = wakeUp): Promise<SchedulerHistory> {
   const { world, plan, calls, actions } = stage;
   const { clock } = world;
   if (plan.isLongLived) scheduleReplicas(stage);
-  else scheduleWakeUps(stage);
+  else scheduleWakeUps(stage, wake);
   await clock.drain();
 
   world.healed = true;
@@ -93,4 +93,17 @@ export function playOperatedScheduler(world: World): Promise<SchedulerHistory> {
   const stage = createStage(world);
   addOperator(stage);
   return play(stage);
+}
+
+/** A job that moves from a guard to the scheduler, in a deploy during which both are called. */
+export function playHandover(world: World): Promise<SchedulerHistory> {
+  const stage = createStage(world);
+  const { plan } = stage;
+  Object.assign(plan, { trigger: "guard", isLongLived: false, versions: plan.versions.slice(0, 1) });
+  return play(stage, (_stage, minute = NOON) => {
+    const now = world.clock.now();
+    const isGuarded = now < plan.rollout.from || (now < plan.rollout.until && world.random.chance(0.5));
+    if (!isGuarded) wakeUp(stage, minute);
+    else if (commonTicks(plan).includes(minute)) callGuard(stage, minute);
+  });
 }

@@ -30,7 +30,7 @@ export function createStage(world: World): Stage {
     network: createNetwork(world, { spanMs: plan.spanMs, leaseMs: leaseMs(plan) }),
     odds: drawOdds(world, leaseMs(plan)),
     alertOdds: world.random.pick([0, 0, 0.3]),
-    ...{ calls: [], wakers: [], actions: [], alerts: [], giveUps: [], looks: [] },
+    ...{ calls: [], wakers: [], deliveries: [], actions: [], alerts: [], giveUps: [], looks: [] },
   };
 }
 

@@ -1,7 +1,7 @@
 import { lambdaContext, ruleEvent } from "../../../harness/lambda-fixtures.ts";
-import type { GuardEvent, Run } from "../../../src/index.ts";
+import { createGuard, type GuardEvent, type Run } from "../../../src/index.ts";
 import { MINUTE, SECOND } from "../../../src/options/duration.ts";
-import { createScheduler, NonRetryableError, type Scheduler } from "../../../src/scheduler/index.ts";
+import { type Alert, createScheduler, NonRetryableError, type Scheduler } from "../../../src/scheduler/index.ts";
 import { schedulerHandler as onLambda } from "../../../src/triggers/lambda/index.ts";
 import { startScheduler } from "../../../src/triggers/node/index.ts";
 import { schedulerHandler as onWorkers } from "../../../src/triggers/workers/index.ts";
@@ -10,7 +10,7 @@ import { listen } from "../jobs/invoke.ts";
 import { capMs, leaseMs, platformLimitMs } from "../jobs/plan.ts";
 import { work } from "../jobs/work.ts";
 import type { Process } from "../world/process.ts";
-import type { Waker } from "./history.ts";
+import type { Actor } from "./history.ts";
 import type { Version } from "./plan.ts";
 import { receive, type Stage, startActor } from "./stage.ts";
 
@@ -40,25 +40,25 @@ async function scheduledWork(stage: Stage, process: Process, call: SeenCall, run
   }
 }
 
-/** A new process with the scheduler in it. Each turn that a listener hears of counts as a call. */
-function deploy(stage: Stage, kind: string): { waker: Waker; process: Process; scheduler: Scheduler } {
+/** A new process with the job in it. Each run that a listener hears of counts as a call. */
+function deploy(stage: Stage, kind: string) {
   const { world, plan, wakers, calls } = stage;
   const { clock } = world;
-  const waker = { ...startActor(stage, `${kind}-${wakers.length + 1}`), version: deployedVersion(stage) };
+  const waker = startActor(stage, `${kind}-${wakers.length + 1}`);
   const { name, process, traffic, store } = waker;
+  const { schedule } = deployedVersion(stage);
   wakers.push(waker);
   world.reached.add(`woken by: ${kind}`);
-  world.trace?.(name, `starts with ${waker.version.schedule[0]}`);
+  world.trace?.(name, `starts with ${schedule[0]}`);
   const killedAt = clock.now() + platformLimitMs(plan, plan.trigger);
   const turns = new Map<string, SeenCall>();
-  let idleSince = clock.now();
-  let starting: SeenCall;
+  let latest: SeenCall | undefined;
 
   function onEvent(event: GuardEvent): void {
     const tick = event.tick?.getTime();
-    if (event.type === "warning" && event.code === "gave-up") {
-      stage.giveUps.push({ tick: tick ?? 0, after: idleSince, at: clock.now() });
-    }
+    // A turn begins only once the run before it has ended.
+    const idleSince = latest?.run?.endedAt ?? waker.calledAt;
+    if (event.type === "warning" && event.code === "gave-up") stage.giveUps.push({ tick: tick ?? 0, after: idleSince });
     const call = turns.get(event.runId) ?? {
       name: `${name}.${turns.size + 1}`,
       trigger: plan.trigger,
@@ -73,27 +73,21 @@ function deploy(stage: Stage, kind: string): { waker: Waker; process: Process; s
     };
     turns.set(event.runId, call);
     if (event.type === "started") {
-      starting = Object.assign(call, { tick });
+      latest = Object.assign(call, { tick });
       calls.push(call);
     }
-    // The next turn begins only once this one is recorded.
-    if (event.type === "finished") idleSince = clock.now();
     listen({ world, plan, onLease: () => {} }, call, event);
   }
 
-  const scheduler = createScheduler({
-    ...plan.options,
-    ...plan.policy,
-    heartbeat: plan.options.heartbeat ?? false,
-    onStoreError: "throw",
-    store,
-    holder: name,
-    log: false,
-    onEvent,
-    onAlert: (alert) => receive(stage, waker, alert),
-    jobs: { job: { schedule: waker.version.schedule, run: (run) => scheduledWork(stage, process, starting, run) } },
-  });
-  return { waker, process, scheduler };
+  const { heartbeat = false as const } = plan.options;
+  const options = { ...plan.options, heartbeat, onStoreError: "throw" as const, store, holder: name, onEvent };
+  const run = (given: Run): Promise<unknown> => scheduledWork(stage, process, latest as SeenCall, given);
+  return { waker, options, job: { schedule, run } };
+}
+
+function schedulerOf(stage: Stage, { waker, options, job }: ReturnType<typeof deploy>): Scheduler {
+  const onAlert = (alert: Alert): Promise<void> => receive(stage, waker, alert);
+  return createScheduler({ ...options, ...stage.plan.policy, log: false, onAlert, jobs: { job } });
 }
 
 function callPlatform({ world: { clock }, plan }: Stage, scheduler: Scheduler, minute: number): Promise<unknown> {
@@ -107,10 +101,9 @@ function callPlatform({ world: { clock }, plan }: Stage, scheduler: Scheduler, m
   }
 }
 
-/** One wake-up, which the platform had scheduled for that minute. */
-export function wakeUp(stage: Stage, minute = stage.world.clock.now() - (stage.world.clock.now() % MINUTE)): Waker {
-  const { world, plan } = stage;
-  const { waker, process, scheduler } = deploy(stage, plan.trigger === "guard" ? "runDue" : plan.trigger);
+/** Notes how the call ends, and kills its process at the platform's limit. */
+function follow({ world, plan }: Stage, waker: Actor & { process: Process }, call: Promise<unknown>): void {
+  const { process } = waker;
   const limitMs = platformLimitMs(plan, plan.trigger);
   const spare = limitMs < Infinity ? world.clock.after(limitMs, () => process.kill("kill by the platform")) : undefined;
 
@@ -121,20 +114,34 @@ export function wakeUp(stage: Stage, minute = stage.world.clock.now() - (stage.w
     world.reached.add(how);
     world.trace?.(waker.name, how);
   }
-  callPlatform(stage, scheduler, minute).then(
+  call.then(
     () => settle("wake-up resolves"),
     (error) => settle(`wake-up rejects: ${error.name}`),
   );
-  return waker;
+}
+
+/** One wake-up, which the platform had scheduled for that minute. */
+export function wakeUp(stage: Stage, minute = stage.world.clock.now() - (stage.world.clock.now() % MINUTE)): void {
+  const { trigger } = stage.plan;
+  const deployed = deploy(stage, trigger === "guard" ? "runDue" : trigger);
+  follow(stage, deployed.waker, callPlatform(stage, schedulerOf(stage, deployed), minute));
+}
+
+/** Delivers a tick to the guard that had the job before the scheduler. */
+export function callGuard(stage: Stage, tick: number): void {
+  const { waker, options, job } = deploy(stage, "guard");
+  stage.deliveries.push({ tick, traffic: waker.traffic });
+  follow(stage, waker, createGuard(options).run({ name: "job", tick }, job.run));
 }
 
 /** Runs the scheduler in a process that lives on, and stops it later. */
 export function startReplica(stage: Stage, lifeMs: number): void {
   const { world } = stage;
-  const { waker, process, scheduler } = deploy(stage, "replica");
-  const { stop } = startScheduler(scheduler);
+  const deployed = deploy(stage, "replica");
+  const { name, process } = deployed.waker;
+  const { stop } = startScheduler(schedulerOf(stage, deployed));
   void process.sleep(lifeMs).then(async () => {
-    world.trace?.(waker.name, "is stopped");
+    world.trace?.(name, "is stopped");
     await stop({ drainFor: world.random.pick([0, 20 * SECOND]) });
     // The process exits, whatever is still at work in it.
     process.kill("exit");

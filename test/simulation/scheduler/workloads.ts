@@ -14,7 +14,7 @@ import { NETWORK_FAULTS } from "../world/network.ts";
 import { PROCESS_FAULTS } from "../world/process.ts";
 import { type SchedulerHistory, wasForced } from "./history.ts";
 import { POLICIES } from "./plan.ts";
-import { playOperatedScheduler, playScheduler, WAKE_UP_FAULTS } from "./play.ts";
+import { playHandover, playOperatedScheduler, playScheduler, WAKE_UP_FAULTS } from "./play.ts";
 
 /** A tick that is run again by force starts afresh, so it has no one line of checkpoints. */
 const unlessForced =
@@ -69,4 +69,16 @@ export const SCHEDULER_OPERATORS = defineWorkload({
     ...each("trigger is refused", ["succeeded", "running"]),
     ...each("shown", ["resolved", "running", "waiting, requested", "waiting, retry", "skipped, paused"]),
   ],
+});
+
+export const HANDOVER = defineWorkload({
+  name: "handover",
+  play: playHandover,
+  checkers: {
+    "no-overlap": noOverlap,
+    "signal-first": signalFirst,
+    "succeeds-once": succeedsOnce,
+    "none-missing": noneMissing,
+  },
+  mustReach: [...each("policy", POLICIES), ...each("woken by", ["guard", "runDue"]), "resumed tick"],
 });

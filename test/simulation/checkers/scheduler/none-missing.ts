@@ -1,6 +1,6 @@
 import { MINUTE } from "../../../../src/options/duration.ts";
 import { NonRetryableError } from "../../../../src/scheduler/index.ts";
-import { isRecorded, tickName } from "../../jobs/history.ts";
+import { isRecorded, type SeenRun, tickName } from "../../jobs/history.ts";
 import { isLost } from "../../jobs/status.ts";
 import {
   actionsOn,
@@ -15,6 +15,9 @@ import { commonTicks, LAST_TICK, maxAgeOf } from "../../scheduler/plan.ts";
 
 /** The job owes the ticks from the minute of its first write, or of the first since it was removed. */
 export function owedFrom(history: SchedulerHistory, by = Infinity): number {
+  // One that was a guard's owes them from the latest that the guard took on.
+  const guarded = history.deliveries.filter((delivery) => wrote(delivery)).map(({ tick }) => tick);
+  if (guarded.length > 0) return Math.max(...guarded);
   const writes = history.wakers.flatMap(({ traffic }) => traffic.writes).filter((at) => at <= by);
   const first = Math.min(...writes.filter((at) => !wasRemoved(history, at, by)));
   return first === Infinity ? first : first - (first % MINUTE);
@@ -49,7 +52,10 @@ export function* noneMissing(history: SchedulerHistory): Iterable<string> {
   const { plan, end } = history;
   const from = owedFrom(history);
   // A tick that has started stays the job's, also if its schedule changes.
-  const started = history.runs.filter(({ grantedAt }) => !wasRemoved(history, grantedAt)).map(({ tick = 0 }) => tick);
+  const isGuards = ({ call }: SeenRun): boolean => history.deliveries.some(({ traffic }) => traffic === call.traffic);
+  const started = history.runs
+    .filter((run) => !isGuards(run) && !wasRemoved(history, run.grantedAt))
+    .map(({ tick = 0 }) => tick);
   for (const tick of new Set([...commonTicks(plan).filter((each) => each >= from), ...started, LAST_TICK])) {
     const runs = runsOf(history, tick);
     if (runs.some((run) => mayHaveSucceeded(run)) || mayBePassedOver(history, tick)) continue;
