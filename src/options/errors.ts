@@ -50,7 +50,7 @@ const HARMLESS_FIELDS = ["name", "code", "kind", "message", "stack"];
 // What follows the first line, and the command that Upstash's client appends.
 const QUOTED_REQUEST = /(\n|, command was).*/s;
 // A bearer token, a URL's user and password, and its query. The groups are what stays.
-const CREDENTIALS = /(Bearer ).*|(\/\/)\S*@|(\?\w+=)\S*/g;
+const CREDENTIALS = /(Bearer ).*|(\/\/)\S*@|(\?[\w.-]+=)\S*/gi;
 
 /**
  * Clients quote commands, signed requests, headers and URLs in their errors, in the message or in
