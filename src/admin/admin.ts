@@ -13,9 +13,10 @@ import { parseTime } from "./span.ts";
 import { describeJob, type JobStatus } from "./status.ts";
 import { parseSince, readTicks } from "./ticks.ts";
 
+/** With a name, only its tenants. */
 export const jobListing = ({ grace = DEFAULT_GRACE_MS }: Settings, name?: string): Listing<JobStatus> => ({
   kind: "job",
-  name,
+  tenantsOf: name,
   describe: (row, time) => describeJob(row, time, grace),
 });
 
@@ -29,7 +30,7 @@ async function readStatus(settings: Settings, name: string, options?: unknown): 
 async function* readWithTenants(settings: Settings, name: string): AsyncGenerator<JobStatus> {
   const own = await readStatus(settings, name);
   if (own) yield own;
-  yield* readAll(settings, { ...jobListing(settings, name), onlyTenants: true });
+  yield* readAll(settings, jobListing(settings, name));
 }
 
 export function adminOn(settings: Settings): Admin {

@@ -26,10 +26,8 @@ export interface NamedRow {
 /** One kind of row, and how to show it. A row for which `describe` gives nothing is left out. */
 export interface Listing<T> {
   kind: Kind;
-  /** Only the rows of this name. */
-  name?: string | undefined;
-  /** Only that name's tenants. The store then leaves out the names that merely start alike. */
-  onlyTenants?: boolean;
+  /** Only the tenants of this name. No prefix gives its own row too, without the names that merely start alike. */
+  tenantsOf?: string | undefined;
   describe(row: NamedRow, time: StoreTime): T | undefined;
 }
 
@@ -69,20 +67,19 @@ function splitCursor(cursor: string | undefined): { scanCount: number; from: str
 /** One call to the store, whatever it holds. */
 export async function readPage<T>(
   settings: AdminSettings,
-  { kind, name, onlyTenants, describe }: Listing<T>,
+  { kind, tenantsOf, describe }: Listing<T>,
   cursor?: string,
 ): Promise<ListedPage<T>> {
   const { store, namespace = DEFAULT_NAMESPACE } = settings;
-  const prefix = [namespace, kind, name ?? ""].map(encodeURIComponent).join("/") + (onlyTenants ? "/" : "");
+  const prefix = [namespace, kind, ...(tenantsOf ? [tenantsOf] : []), ""].map(encodeURIComponent).join("/");
   const { scanCount, from } = splitCursor(cursor);
   const page = await inTurn(store, prefix, limitOf(settings), (send) =>
     send((signal) => store.list(prefix, from, { signal, scanCount })),
   );
   const items = new Map<string, T>();
   for (const { key: rowKey, state } of page.rows) {
-    const [, , rowName = "", ...rest] = rowKey.split("/").map(unescapePart);
-    if (name && rowName !== name) continue;
-    const item = describe({ name: rowName, key: rest.join("/") || undefined, rowKey, state }, page.time);
+    const [, , name = "", ...rest] = rowKey.split("/").map(unescapePart);
+    const item = describe({ name, key: rest.join("/") || undefined, rowKey, state }, page.time);
     if (item) items.set(rowKey, item);
   }
   const rowCount = page.rows.length;

@@ -138,6 +138,8 @@ describe("/health", () => {
     await createGuard({ store }).run({ name: "ten", key: 7 }, () => {});
     const health = await answer(site({ store, maxJobs: 100 }).get("/health?name=ten"));
     expect(health).toMatchObject({ status: 200, complete: true, jobs: 2 });
+    const { jobs, cursor } = await answer(site({ store }).get("/api/jobs?name=ten"));
+    expect([jobs.map(({ key }) => key), cursor]).toEqual([[undefined, "7"], undefined]);
   });
 
   test.each(["/healthz", "/healthz/", "/ops/Health", "/health-check", "/readyz"])(

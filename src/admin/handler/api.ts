@@ -25,8 +25,10 @@ async function pageOf<T>({ req }: AppContext, settings: RequestSettings, listing
 export function addApi(app: Hono<AppEnv>): void {
   app.get("/api/jobs", async (c) => {
     const settings = c.env.settings();
-    const { items, cursor } = await pageOf(c, settings, jobListing(settings, nameIn(c.req.query())));
-    return c.json({ jobs: items, cursor });
+    const name = nameIn(c.req.query());
+    const own = name && !c.req.query("cursor") ? await adminOn(settings).status(name) : undefined;
+    const { items, cursor } = await pageOf(c, settings, jobListing(settings, name));
+    return c.json({ jobs: own ? [own, ...items] : items, cursor });
   });
 
   app.get("/api/status", async (c) => {

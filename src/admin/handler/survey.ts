@@ -41,11 +41,6 @@ export const worstFirst = (left: JobStatus, right: JobStatus): number =>
   byText(left.name, right.name) ||
   byText(left.key, right.key);
 
-const listingOf = (settings: RequestSettings, name: string | undefined): Listing<JobStatus> => ({
-  ...jobListing(settings, name),
-  onlyTenants: name !== undefined,
-});
-
 /** For a monitor: the jobs of the namespace, of one name or of one tenant, with the worst first. */
 export async function surveyJobs(settings: RequestSettings, filter: Filter): Promise<Survey<JobStatus>> {
   const { name = "", key } = filter;
@@ -53,7 +48,7 @@ export async function surveyJobs(settings: RequestSettings, filter: Filter): Pro
   const named = name || key ? await adminOn(settings).status(name, { key: key || undefined }) : undefined;
   if (key) return { items: named ? [named] : [], complete: true, asOf: named?.asOf ?? new Date() };
 
-  const { items, complete, asOf } = await survey(settings, listingOf(settings, nameIn(filter)));
+  const { items, complete, asOf } = await survey(settings, jobListing(settings, nameIn(filter)));
   const jobs = [...(named ? [named] : []), ...items.slice(0, settings.maxJobs)];
   return { items: jobs.sort(worstFirst), complete: complete && items.length <= settings.maxJobs, asOf };
 }
@@ -63,7 +58,7 @@ export async function surveyPart(
   settings: RequestSettings,
   { name, cursor }: { name?: string; cursor: string | undefined },
 ): Promise<Survey<JobStatus>> {
-  const part = await survey(settings, listingOf(settings, name), cursor);
+  const part = await survey(settings, jobListing(settings, name), cursor);
   return { ...part, items: part.items.sort(worstFirst) };
 }
 
