@@ -11,6 +11,7 @@ import type { Timetable } from "../options/schedule.ts";
 import { toDate } from "../options/tick.ts";
 import { countTicks } from "../schedules/count.ts";
 import { timetablesOf } from "./cadence.ts";
+import { foresee } from "./foresee.ts";
 
 interface Backlog {
   owed?: number;
@@ -43,9 +44,11 @@ function owedOf(ledger: Ledger, timetables: Timetables, time: StoreTime): Backlo
   return { owed: asked + count(parts), backlog: { from: new Date(from), to: new Date(parts.at(-1)?.to ?? from) } };
 }
 
-export function backlogOf(ledger: Ledger, time: StoreTime): Backlog {
-  const timetables = ledger.scheduler && timetablesOf(ledger);
+export function backlogOf(stored: Ledger, time: StoreTime): Backlog {
+  const timetables = stored.scheduler && timetablesOf(stored);
   if (!timetables) return {};
+  // Under "every", a tick that is too old to run is owed all the same.
+  const ledger = stored.scheduler?.missedTicks === "every" ? stored : foresee(stored, time);
   // The backoff after a run that died is in the job's options, and not in its row.
   const isKnown = ledger.pausedAt === undefined && !ledger.lease;
   const next = isKnown ? nextStart(ledger, timetables) : undefined;

@@ -19,10 +19,11 @@ export const parseFence: Parser<number> = (value, option) => {
   throw invalid(option, value, "the fence that the status shows, such as 1767225600000000");
 };
 
-/** Dropping a key that was passed bare would change another job. */
+/** Dropping a key or a tick that was passed bare would change another job, or run another tick. */
 export function asOptions(options: unknown): unknown {
-  if (options === undefined || Object(options) === options) return options;
-  throw invalid("The options", options, 'an object such as { key: "tenant-42" }');
+  const isObject = Object.prototype.toString.call(options) === "[object Object]";
+  if (options === undefined || isObject) return options;
+  throw invalid("The options", options, 'an object such as { key: "tenant-42" } or { tick }');
 }
 
 /** Reads the name and the options of a call on one job, which may all have a `key`. */

@@ -2,7 +2,7 @@
 
 import { isKnown } from "../jobs/changes/change.ts";
 import { anyJobFormat } from "../jobs/formats/any.ts";
-import type { Ledger } from "../jobs/ledger.ts";
+import { type Ledger, openTicks } from "../jobs/ledger.ts";
 import { covers } from "../jobs/ranges.ts";
 import { impliedSuccesses } from "../jobs/scheduler/known.ts";
 import { parseDuration } from "../options/duration.ts";
@@ -10,6 +10,7 @@ import { ConfigError, invalid } from "../options/errors.ts";
 import type { Parser } from "../options/parse-options.ts";
 import { toIso } from "../options/tick.ts";
 import { timetableFor } from "./cadence.ts";
+import { foresee } from "./foresee.ts";
 import { openHistory } from "./history.ts";
 import { type AdminSettings, type NamedRow, readRow } from "./listing.ts";
 import { parseTime } from "./span.ts";
@@ -34,10 +35,11 @@ export const parseSince: Parser<Since> = (value, option) => {
 };
 
 /** The ticks that the row names, whether or not the schedule has them. */
-function namedTicks({ open, lease, settled }: Ledger): number[] {
+function namedTicks(ledger: Ledger): number[] {
+  const { lease, settled } = ledger;
   const alone = settled.filter(({ from, to, fate }) => from === to && (fate === "lost" || fate === "failed"));
   const running = lease ? [lease.tick ?? lease.startedAt] : [];
-  return [...open.flatMap(({ tick }) => tick ?? []), ...running, ...alone.map(({ to }) => to)];
+  return [...openTicks(ledger), ...running, ...alone.map(({ to }) => to)];
 }
 
 /** From when the row alone tells of the scheduled ticks. */
@@ -56,7 +58,7 @@ export async function* readTicks(
   { since, until = Infinity }: { since?: Since | undefined; until?: number | undefined },
 ): AsyncGenerator<TickStatus> {
   const { row, time } = await readRow(settings, job.rowKey);
-  const ledger = anyJobFormat.decode(row?.state, job.rowKey);
+  const ledger = foresee(anyJobFormat.decode(row?.state, job.rowKey), time);
   if (!isKnown(ledger)) return;
   const history = openHistory(settings, job, ledger);
   // The runs of a job that is called with no tick do not stand for the ticks of its schedule.

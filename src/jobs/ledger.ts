@@ -3,6 +3,7 @@
 // can only make a lease or a hold last longer.
 
 import type { StoreTime } from "../lease/store.ts";
+import { MINUTE } from "../options/duration.ts";
 import type { StoredSchedule, Timetable } from "../options/schedule.ts";
 import { covers, cut, type Fate, inOrder, join, type Range } from "./ranges.ts";
 
@@ -90,7 +91,11 @@ export interface StoredOptions {
   /** How long after each tick this job starts. */
   jitterMs: number;
   graceMs?: number | undefined;
+  maxAgeMs?: number | undefined;
 }
+
+export const defaultMaxAge = (missedTicks: MissedTicks): number | undefined =>
+  missedTicks === "skip" ? 5 * MINUTE : undefined;
 
 export interface SchedulerState extends StoredOptions {
   /** Of the ticks up to here, the ledger no longer knows which succeeded. */
@@ -204,6 +209,9 @@ export function isHeld(ledger: Ledger, time: StoreTime): boolean {
 
 export const findOpen = ({ open }: Ledger, tick: number | undefined): OpenTick | undefined =>
   open.find((each) => each.tick === tick);
+
+/** The open ticks, less the work of a tickless call. */
+export const openTicks = ({ open }: Ledger): number[] => open.flatMap(({ tick }) => tick ?? []);
 
 export function fateOf({ settled }: Ledger, tick: number | undefined): Fate | undefined {
   if (tick === undefined) return undefined;

@@ -5,10 +5,12 @@ import { hidesFailure } from "./hides-failure.ts";
 import { findOpen, heldUntil } from "./ledger.ts";
 import type { Skipped } from "./outcome.ts";
 
+const timeText = (ms: number | undefined): string => (ms === undefined ? "an unknown time" : toIso(ms));
+
 /** Who or what refused, until when, and what to do. */
 function explain({ reason, tick, startsFrom, seen: { ledger } }: Refusal, maxAttempts: number): string {
   const { lease, watermark, idleUntil } = ledger;
-  const it = `tick ${toIso(tick)}`;
+  const it = tick === undefined ? "its work" : `tick ${toIso(tick)}`;
   switch (reason) {
     case "paused":
       return "it is paused. Resume it to let it run";
@@ -17,9 +19,9 @@ function explain({ reason, tick, startsFrom, seen: { ledger } }: Refusal, maxAtt
     case "resolved":
       return `an operator has resolved ${it}, so it does not run`;
     case "running":
-      return `${lease?.holder} holds the lease until ${toIso(lease?.expiresAt)}. If that run died, heartbeat or a shorter lockAtMostFor frees it sooner`;
+      return `${lease?.holder} holds the lease until ${timeText(lease?.expiresAt)}. If that run died, heartbeat or a shorter lockAtMostFor frees it sooner`;
     case "superseded":
-      return `${it} is older than ${toIso(watermark?.tick)}, which has started. Check whether its work was done`;
+      return `${it} is older than ${timeText(watermark?.tick)}, which has started. Check whether its work was done`;
     case "exhausted": {
       const orLegs = findOpen(ledger, tick)?.checkpoint ? " or its maxLegs" : "";
       return `${it} has used its maxAttempts of ${maxAttempts}${orLegs}. Check why it failed; the next tick runs as usual`;

@@ -36,6 +36,6 @@ export function parseTick(value: unknown, option: string): number {
   );
 }
 
-export const toIso = (ms = 0): string => new Date(ms).toISOString();
+export const toIso = (ms: number): string => new Date(ms).toISOString();
 
-export const toDate = (ms: number | undefined): Date | undefined => (ms ? new Date(ms) : undefined);
+export const toDate = (ms: number | undefined): Date | undefined => (ms === undefined ? undefined : new Date(ms));

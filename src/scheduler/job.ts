@@ -1,9 +1,10 @@
 // A job's options, checked once and worked out into what the rules read.
 
+import { defaultMaxAge } from "../jobs/ledger.ts";
 import { checkSettings } from "../jobs/options.ts";
 import type { Policy, Timetables } from "../jobs/policy.ts";
 import { obligationFor } from "../jobs/scheduler/review.ts";
-import { DAY, MINUTE } from "../options/duration.ts";
+import { DAY } from "../options/duration.ts";
 import { ConfigError } from "../options/errors.ts";
 import { hash } from "../options/hash.ts";
 import { parseName } from "../options/names.ts";
@@ -21,7 +22,6 @@ export interface PlannedJob {
 
 const DEFAULT_MAX_ATTEMPTS = 10;
 const DEFAULT_HISTORY_MS = 30 * DAY;
-const MAX_AGE_UNDER_SKIP_MS = 5 * MINUTE;
 
 /** It comes from the name, so replicas agree on it, and the time between two starts stays that of the ticks. */
 function jitterOf({ name, key, jitter = 0 }: JobConfig): number {
@@ -31,10 +31,10 @@ function jitterOf({ name, key, jitter = 0 }: JobConfig): number {
 function plan(config: JobConfig, position: number): PlannedJob {
   const { schedule: schedules, missedTicks = "latest", lockAtLeastFor, idleAtLeastFor } = config;
   const { maxAttempts = DEFAULT_MAX_ATTEMPTS, maxLegs = Infinity } = config;
-  const maxAge = config.maxAge ?? (missedTicks === "skip" ? MAX_AGE_UNDER_SKIP_MS : undefined);
+  const maxAgeMs = config.maxAge ?? defaultMaxAge(missedTicks);
   const isAlerting = config.onAlert !== undefined;
   const keepsHistory = Boolean(config.history);
-  const options = { missedTicks, jitterMs: jitterOf(config), graceMs: config.grace };
+  const options = { missedTicks, jitterMs: jitterOf(config), graceMs: config.grace, maxAgeMs };
   // Jobs with one schedule share its timetable. One that cannot be read is parsed again, for its error.
   const timetable = scheduledTimetable(schedules) ?? parseTimetable(schedules);
   const timetables = { timetable, timetableOf: scheduledTimetable };
@@ -43,7 +43,7 @@ function plan(config: JobConfig, position: number): PlannedJob {
     timetables,
     policyFor(report) {
       const backoffMs = backoffOf(config, report);
-      const owes = obligationFor({ ...timetables, options, maxAge, position, backoffMs, isAlerting });
+      const owes = obligationFor({ ...timetables, options, position, backoffMs, isAlerting });
       return { maxAttempts, maxLegs, lockAtLeastFor, idleAtLeastFor, schedules, catchesUp: true, keepsHistory, owes };
     },
   };

@@ -92,7 +92,7 @@ test("the routes and the page show lost ticks until they are resolved", async ()
     { lost },
     { lost },
   ]);
-  expect(await (await get("/")).text()).toMatch(/01:00 UTC.* to .*04:00 UTC.* were owed and lost/);
+  expect(await (await get("/")).text()).toMatch(/01:00 UTC.* to .*04:00 UTC.* were lost/);
   expect((await get("/health")).status).toBe(503);
 
   const resolve = (fields) => answer(post("/api/resolve", { name: "roll-up", ...fields }));
@@ -101,7 +101,7 @@ test("the routes and the page show lost ticks until they are resolved", async ()
   expect(await resolve({ tick: at(5) })).toMatchObject({ status: 409, error: { reason: "succeeded" } });
   expect(await resolve(lost[0])).toMatchObject({ status: 200, lost: [] });
   expect((await get("/health")).status).toBe(200);
-  expect(await (await get("/")).text()).not.toContain("owed and lost");
+  expect(await (await get("/")).text()).not.toContain("were lost");
 });
 
 test("status reads the jobs of a handler that knows nothing of lost ticks", async () => {

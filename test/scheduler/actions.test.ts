@@ -137,7 +137,11 @@ describe("a change says when the job will run", () => {
     const job = scheduled({ schedule: "0 12 * * *", backoff: "30m", lockAtMostFor: "1m", run: never });
     await job.wakeUntil("12:10");
     const { health, explanation, nextStart } = await job.status();
-    expect([health, nextStart, explanation]).toEqual(["stuck", undefined, expect.stringMatching(/backoff.*again\.$/)]);
+    expect([health, nextStart, explanation]).toEqual([
+      "stuck",
+      undefined,
+      expect.stringMatching(/after its backoff\.$/),
+    ]);
     await job.admin.pause("job");
     expect((await job.admin.resume("job")).message).toContain("once the backoff");
   });
@@ -301,4 +305,24 @@ describe("a guard's job", () => {
     await createGuard({ store: job.process().store }).run(call, () => {});
     await expect(job.admin.trigger("job")).rejects.toMatchObject(refusal("guarded", "Use retry"));
   });
+});
+
+test.each([new Date(today("13:00")), new Map([["tick", today("13:00")]]), Promise.resolve({}), () => {}])(
+  "%s in place of the options starts no extra run",
+  async (options) => {
+    const job = await afterLosing(["13:00"]);
+    await expect(job.admin.trigger("job", options)).rejects.toThrow(/options must be an object/);
+    expect((await job.status()).owed).toBe(0);
+  },
+);
+
+test("a lost tick keeps its job failing, and unrecovered, until its rerun has succeeded", async () => {
+  const job = await afterLosing(["13:00"]);
+  const told = async () => (await job.admin.sendAlerts(() => {})).map(({ type }) => type);
+  expect(await told()).toEqual(["gave-up"]);
+  const { health, explanation } = await job.admin.trigger("job", { tick: today("13:00") });
+  expect([health, await told()]).toEqual(["failing", []]);
+  expect(explanation).toContain("The rerun of tick 2026-01-05T13:00:00Z has not succeeded yet.");
+  await job.wake();
+  expect(await told()).toEqual(["recovered"]);
 });

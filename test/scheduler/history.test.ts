@@ -52,7 +52,7 @@ test("a tick is running, waits for its retry or for its turn, or was replaced", 
   await job.wake();
   expect((await ticksOf(job)).map(brief)).toEqual(["12:00 waiting retry"]);
   await job.skipTo("16:00");
-  expect((await ticksOf(job, { since: "1h" })).map(brief)).toEqual(["16:00 waiting due", "15:00 waiting due"]);
+  expect((await ticksOf(job, { since: "1h" })).map(brief)).toEqual(["16:00 waiting due", "15:00 skipped replaced"]);
   await job.wakeUntil("16:00");
   expect((await ticksOf(job, { since: today("11:00") })).map(brief)).toEqual([
     "16:00 running",
@@ -137,6 +137,26 @@ describe("a guard's job", () => {
     ],
     [new Error("語".repeat(10_000)), {}, "語".repeat(66)],
     ["plain text", {}, "plain text"],
+    [404, {}, "404"],
+    [Object.assign(new Error(), { code: "ECONNREFUSED" }), {}, "ECONNREFUSED"],
+    ...[
+      ["Refused bearer hunter2", "Refused bearer …"],
+      ["Refused Basic hunter2hunter2==", "Refused Basic …"],
+      ["Authorization: Token hunter2", "Authorization: …"],
+      ["AWS_SECRET_ACCESS_KEY=hunter2 is wrong", "AWS_SECRET_ACCESS_KEY=… is wrong"],
+      ["AccountKey=hunter2;pass=hunter2;Cookie: id=hunter2", "AccountKey=…;pass=…;Cookie: …"],
+      [String.raw`Sent {\"password\":\"hunter2\"}`, String.raw`Sent {\"password\":…}`],
+      ["Command failed: mysqldump --password hunter2 shop", "Command failed: mysqldump --password … shop"],
+      ["Invalid API Key provided: sk_live_hunter2hunter2", "Invalid API Key provided: sk_live_…"],
+      ["POST https://hooks.slack.com/services/T0/B0/hunter2", "POST https://hooks.slack.com/…"],
+      ["GET https://files/a?X-Amz-Signature=hunter2 failed", "GET https://files/a?X-Amz-Signature=… failed"],
+      ["No route to app:hunter2@db/shop", "No route to app:…@db/shop"],
+      ["No route to postgres://app:a hunter2@db/shop", "No route to postgres://…db/shop"],
+      [
+        "Basic authentication at http://db:80 failed for ann@shop",
+        "Basic authentication at http://db:80 failed for ann@shop",
+      ],
+    ].map(([thrown, stored]) => [new Error(thrown), {}, stored]),
     [new Error("hunter2"), { describeError: () => "A charge failed." }, "A charge failed."],
     [new Error("hunter2"), { describeError: false }, undefined],
     [new Error("hunter2"), { describeError: failing }, undefined],

@@ -44,15 +44,17 @@ function givenUpTick({ settled, runs }: Ledger): number | undefined {
 
 function ofIncident(ledger: Ledger, { healths, explanation, nextDue }: Verdict, time: StoreTime): DueAlert[] {
   const error = ledger.trouble?.error;
-  const withError = error ? `${explanation} Last error: ${error.name}: ${error.message}` : explanation;
+  const lastError = error ? ` Last error: ${error.name}: ${error.message}` : "";
   const isFailing = healths.includes("failing");
   const alerts: DueAlert[] = [];
 
   const failing = isFailing ? failingTick(ledger, time) : undefined;
-  if (failing) alerts.push({ type: "failing", tick: failing.tick, text: `is failing. ${withError}` });
+  if (failing) alerts.push({ type: "failing", tick: failing.tick, text: `is failing. ${explanation}${lastError}` });
   const givenUp = ledger.alerts?.untold ?? (isFailing ? givenUpTick(ledger) : undefined);
-  if (givenUp !== undefined)
-    alerts.push({ type: "gave-up", tick: givenUp, text: `gave up tick ${timeText(givenUp)}. ${withError}` });
+  if (givenUp !== undefined) {
+    const why = lastError || ` ${explanation}`;
+    alerts.push({ type: "gave-up", tick: givenUp, text: `gave up tick ${timeText(givenUp)}.${why}` });
+  }
   if (healths.includes("stuck"))
     alerts.push({ type: "stuck", tick: ledger.lease?.tick ?? nextDue, text: `is stuck. ${explanation}` });
   if (healths.includes("overdue")) alerts.push({ type: "overdue", tick: nextDue, text: `is overdue. ${explanation}` });

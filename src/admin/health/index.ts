@@ -29,11 +29,12 @@ export function judgeHealth(ledger: Ledger, time: StoreTime, defaultGraceMs: num
     clockFinding(ledger, time) ?? activityFinding(ledger, time, scheduler ? graceMs : undefined),
     lossFinding(ledger),
     resultFinding(ledger),
-    scheduler && retryFinding(ledger),
+    scheduler && retryFinding(ledger, time),
     finding,
   ]
     .filter((each) => each !== undefined)
     .sort(([left], [right]) => HEALTHS.indexOf(left) - HEALTHS.indexOf(right));
   const healths = findings.map(([health]) => health);
-  return { health: healths[0] ?? "ok", healths, explanation: findings.map(([, text]) => text).join(" "), nextDue };
+  const explanation = findings.flatMap(([, text]) => text || []).join(" ");
+  return { health: healths[0] ?? "ok", healths, explanation, nextDue };
 }

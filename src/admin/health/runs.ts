@@ -11,7 +11,7 @@ import {
   liveLease,
   type PastRun,
 } from "../../jobs/ledger.ts";
-import type { Span } from "../../jobs/ranges.ts";
+import { covers, type Span } from "../../jobs/ranges.ts";
 import type { StoreTime } from "../../lease/store.ts";
 import { MINUTE } from "../../options/duration.ts";
 import { spanText, timeText } from "../words.ts";
@@ -31,7 +31,7 @@ const runText = ({ tick, attempt }: Lease | PastRun): string =>
   tick === undefined ? "The latest run" : `Attempt ${attempt} at tick ${timeText(tick)}`;
 
 /** The latest run that came to an end. A late success of an old tick does not make up for a newer tick. */
-function latestResult({ runs, watermark }: Ledger): PastRun | undefined {
+export function latestResult({ runs, watermark }: Ledger): PastRun | undefined {
   const isLate = ({ tick }: PastRun, at: number): boolean =>
     tick !== undefined &&
     watermark !== undefined &&
@@ -57,17 +57,29 @@ export function resultFinding(ledger: Ledger): Finding {
     return ["ok", `Tick ${timeText(run.tick)} did not succeed, and was resolved by hand.`];
   }
   const how = run.result === "failed" ? "failed" : "was abandoned, and may have done part of its work";
-  return ["failing", `${runText(run)} ${how}.`];
+  const { tick } = run;
+  if (tick !== undefined && tick === soleLostTick(ledger)) return ["failing", `Its last attempt ${how}.`];
+  const range = ledger.settled.find((each) => tick !== undefined && covers(each, tick));
+  const isGivenUp = range?.fate === "failed" && range.cause === "exhausted";
+  return ["failing", `${runText(run)} ${how}.${isGivenUp ? " The tick was given up." : ""}`];
+}
+
+const lostRanges = ({ settled }: Ledger): Span[] => settled.filter(({ fate }) => fate === "lost");
+
+function soleLostTick(ledger: Ledger): number | undefined {
+  const lost = lostRanges(ledger);
+  return lost[0]?.from === lost.at(-1)?.to ? lost[0]?.from : undefined;
 }
 
 const ticksText = ({ from, to }: Span): string =>
   from === to ? `Tick ${timeText(from)} was` : `The ticks from ${timeText(from)} to ${timeText(to)} were`;
 
-export function lossFinding({ settled }: Ledger): Finding {
-  const [first, ...later] = settled.filter(({ fate }) => fate === "lost");
+export function lossFinding(ledger: Ledger): Finding {
+  const [first, ...later] = lostRanges(ledger);
   if (!first) return undefined;
-  const more = later.length > 0 ? ", and so were later ones" : "";
-  return ["failing", `${ticksText(first)} owed and lost${more}. Run or resolve what is lost.`];
+  const more = later.length > 0 ? ", as were later ones" : "";
+  const them = soleLostTick(ledger) === undefined ? "them" : "it";
+  return ["failing", `${ticksText(first)} lost${more}, so rerun or resolve ${them}.`];
 }
 
 /** Where a retry is coming, a dead run is only `failing` for the first `retryWithinMs`. */
@@ -80,10 +92,10 @@ export function activityFinding(ledger: Ledger, time: StoreTime, retryWithinMs =
     const agoMs = time.earliest - lease.expiresAt;
     const health = agoMs <= retryWithinMs ? "failing" : "stuck";
     const ended = `The lease of ${lease.holder} ended ${spanText(agoMs)} ago with no result, so that run died or hangs.`;
-    return [health, ledger.scheduler ? `${ended} The first wake-up after its backoff takes the job up again.` : ended];
+    return [health, ledger.scheduler ? `${ended} The job goes on after its backoff.` : ended];
   }
   const legs = open.find(({ isBetweenLegs }) => isBetweenLegs)?.checkpoint?.legs;
-  if (legs !== undefined) return ["ok", `It saved its place after leg ${legs}, and waits for the next invocation.`];
+  if (legs !== undefined) return ["ok", `It saved a checkpoint after leg ${legs}, and waits for the next invocation.`];
   return runs.length === 0 ? ["ok", "It has not run yet."] : undefined;
 }
 
@@ -95,7 +107,7 @@ function obstacleFromFuture(ledger: Ledger, time: StoreTime): string | undefined
   if (until !== undefined && isHeld(ledger, time) && runs[0] && isAhead(endOf(runs[0]), time)) {
     return `A hold until ${timeText(until)}`;
   }
-  const waitsUntil = ledger.open.find(({ notBefore = 0 }) => isAhead(notBefore, time))?.notBefore;
+  const waitsUntil = ledger.open.flatMap(({ notBefore }) => notBefore ?? []).find((at) => isAhead(at, time));
   if (waitsUntil !== undefined && runs[0] && isAhead(endOf(runs[0]), time))
     return `A wait until ${timeText(waitsUntil)}`;
   // A tick may rightly be as far ahead as `isAhead` allows, and the clock is read with some error.

@@ -3,20 +3,29 @@
 import { type Ledger, liveLease } from "../../jobs/ledger.ts";
 import type { Timetables } from "../../jobs/policy.ts";
 import { nextStart } from "../../jobs/scheduler/next-start.ts";
-import { failuresOf } from "../../jobs/trouble.ts";
+import { failuresOf, hasLostTicks } from "../../jobs/trouble.ts";
 import { openInLine } from "../../jobs/waiting.ts";
 import type { StoreTime } from "../../lease/store.ts";
 import { timetablesOf } from "../cadence.ts";
 import { spanText, timeText } from "../words.ts";
 import type { Finding, Judgement } from "./finding.ts";
-import { endOf } from "./runs.ts";
+import { endOf, latestResult, resultFinding } from "./runs.ts";
 
-/** The latest run's own result is told by `resultFinding`. */
-export function retryFinding(ledger: Ledger): Finding {
-  const open = ledger.open.find((each) => failuresOf(ledger, each) > 0);
-  if (open?.tick === undefined) return undefined;
-  const when = open.notBefore === undefined ? "is tried again" : `is tried again from ${timeText(open.notBefore)}`;
-  return ["failing", `Tick ${timeText(open.tick)} has not succeeded yet, and ${when}.`];
+/** It names the tick only if `resultFinding` or `activityFinding` has not. */
+export function retryFinding(ledger: Ledger, time: StoreTime): Finding {
+  const { tick, notBefore = -Infinity } = ledger.open.find((each) => failuresOf(ledger, each) > 0) ?? {};
+  if (tick === undefined) return rerunFinding(ledger);
+  const backoff = notBefore > time.earliest ? `Its backoff ends at ${timeText(notBefore)}.` : "";
+  const isNamed = tick === latestResult(ledger)?.tick || tick === ledger.lease?.tick;
+  return ["failing", isNamed ? backoff : `Tick ${timeText(tick)} has not succeeded yet. ${backoff}`.trim()];
+}
+
+/** To ask for a tick that was given up does not mend it, though a later tick has succeeded. */
+function rerunFinding(ledger: Ledger): Finding {
+  if (!ledger.trouble || hasLostTicks(ledger) || resultFinding(ledger)?.[0] === "failing") return undefined;
+  const requested = ledger.settled.find(({ fate }) => fate === "requested")?.from;
+  const tick = ledger.open.find(({ isAside }) => isAside)?.tick ?? requested;
+  return tick === undefined ? undefined : ["failing", `The rerun of tick ${timeText(tick)} has not succeeded yet.`];
 }
 
 /** When the work began that keeps later ticks waiting: a run, or the legs of the tick in line. */
@@ -59,6 +68,6 @@ export function judgeScheduled(ledger: Ledger, time: StoreTime, graceMs: number)
   const lastEnd = runs[0] ? endOf(runs[0]) : -Infinity;
   const waitedMs = time.earliest - Math.max(next.at, lastEnd, resumedAt);
   if (waitedMs <= graceMs) return { finding: undefined, nextDue: next.tick };
-  const why = `Tick ${timeText(next.tick)} has waited ${spanText(waitedMs)} for a wake-up. Check that the scheduler is woken.`;
+  const why = `Tick ${timeText(next.tick)} has waited ${spanText(waitedMs)} for a wake-up, so check the scheduler.`;
   return { finding: ["overdue", why], nextDue: next.tick };
 }

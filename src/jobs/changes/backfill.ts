@@ -2,7 +2,7 @@ import type { StoreTime } from "../../lease/store.ts";
 import type { Timetable } from "../../options/schedule.ts";
 import { toIso } from "../../options/tick.ts";
 import { countText, countTicks, MAX_COUNTED } from "../../schedules/count.ts";
-import { type Ledger, liveLease, type OpenTick, withOpen, withRange } from "../ledger.ts";
+import { type Ledger, liveLease, type OpenTick, openTicks, withOpen, withRange } from "../ledger.ts";
 import { covers, only, type Span, uncovered } from "../ranges.ts";
 import { type RerunStanding, rerunStandingOf } from "../scheduler/known.ts";
 import { type Change, type ChangeRule, refuse, write } from "./change.ts";
@@ -71,10 +71,10 @@ function request(ledger: Ledger, span: Span, spans: Span[], timetable: Timetable
     open.tick === running
       ? withOpen(next, { ...insistOn(next, open), forgiven: open.attempts - 1 })
       : refresh(next, open, time);
-  const refreshed = ledger.open.filter(({ tick = 0 }) => covers(span, tick)).reduce(ask, ledger);
+  const refreshed = ledger.open.filter(({ tick }) => tick !== undefined && covers(span, tick)).reduce(ask, ledger);
   // An extra run's tick may lie between two scheduled ones, and keeps what is known of it.
   const isExtra = ({ from, to }: Span): boolean => from === to && timetable.latest(to) !== to;
-  const others = [...ledger.open.map(({ tick = 0 }) => only(tick)), ...ledger.settled.filter(isExtra)];
+  const others = [...openTicks(ledger).map(only), ...ledger.settled.filter(isExtra)];
   const parts = spans.flatMap((each) => uncovered(each, others, timetable));
   return parts.reduce((next, part) => withRange(next, { ...part, fate: "requested" }, timetable), refreshed);
 }

@@ -62,6 +62,7 @@ export const isKnown = ({ fence, pausedAt, scheduler }: Ledger): boolean =>
 /** For a change that may end a scheduler's backoff or hold. What waited behind it is not overdue, but due from now. */
 export function endingWaits(before: Ledger, after: Ledger, time: StoreTime): Ledger {
   const isWaiting = (ledger: Ledger): boolean =>
-    isHeld(ledger, time) || ledger.open.some(({ notBefore = 0, isAside }) => !isAside && notBefore > time.earliest);
+    isHeld(ledger, time) ||
+    ledger.open.some(({ notBefore = -Infinity, isAside }) => !isAside && notBefore > time.earliest);
   return after.scheduler && isWaiting(before) && !isWaiting(after) ? { ...after, resumedAt: time.latest } : after;
 }

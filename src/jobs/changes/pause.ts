@@ -9,7 +9,12 @@ export const pause: ChangeRule = (ledger, time) =>
   ledger.pausedAt === undefined ? write({ ...ledger, pausedAt: time.latest }) : UNCHANGED;
 
 /** A scheduler's job skips the ticks of a pause, unless it runs every one. */
-function skipPause(ledger: Ledger, pausedAt: number, timetables: Timetables | undefined, time: StoreTime): Ledger {
+export function skipPause(
+  ledger: Ledger,
+  pausedAt: number,
+  timetables: Timetables | undefined,
+  time: StoreTime,
+): Ledger {
   const { scheduler, watermark } = ledger;
   if (!scheduler || !watermark || !timetables || scheduler.missedTicks === "every") return ledger;
   const { timetable } = timetables;

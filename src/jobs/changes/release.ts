@@ -30,10 +30,11 @@ function moveWatermarkBack(ledger: Ledger, time: StoreTime): Ledger {
 /** The ticks after `now` are owed again, but for those that are known to have succeeded. */
 function forgetFuture(ledger: Ledger, now: number): Ledger {
   const { scheduler, scheduledSince, runs } = ledger;
-  const early = new Set(runs.flatMap(({ tick = 0, result }) => (tick > now && result === "succeeded" ? [tick] : [])));
+  const succeeded = runs.filter(({ result }) => result === "succeeded").flatMap(({ tick }) => tick ?? []);
+  const early = new Set(succeeded.filter((tick) => tick > now));
   const past: Ledger = {
     ...ledger,
-    open: ledger.open.filter(({ tick = 0 }) => tick <= now),
+    open: ledger.open.filter(({ tick }) => tick === undefined || tick <= now),
     settled: cut(ledger.settled, { from: now + 1, to: Infinity }),
     scheduler: scheduler && { ...scheduler, knownSince: scheduler.knownSince && Math.min(scheduler.knownSince, now) },
     scheduledSince: scheduledSince && Math.min(scheduledSince, now),

@@ -1,6 +1,6 @@
 import type { Timetable } from "../../options/schedule.ts";
 import { toIso } from "../../options/tick.ts";
-import { fateOf, type Ledger, liveLease, MAX_RANGES, withRange } from "../ledger.ts";
+import { fateOf, type Ledger, liveLease, MAX_RANGES, openTicks, withRange } from "../ledger.ts";
 import { covers, only, overlap, type Span, uncovered } from "../ranges.ts";
 import { standingOf } from "../scheduler/known.ts";
 import { calm } from "../trouble.ts";
@@ -20,7 +20,7 @@ function unsucceeded(ledger: Ledger, span: Span, timetable: Timetable | undefine
   const successes = ledger.settled.filter(({ fate }) => fate === "succeeded");
   if (!ledger.scheduler) return uncovered(span, successes);
   const others = ledger.settled.filter(({ fate }) => fate !== "succeeded");
-  const named = [...others, ...ledger.open.map(({ tick = 0 }) => only(tick))];
+  const named = [...others, ...openTicks(ledger).map(only)];
   const implied = uncovered({ from: 0, to: ledger.watermark?.tick ?? 0 }, named);
   const hasTicks = (part: Span): boolean =>
     named.some((each) => overlap(each, part)) || (timetable?.latest(part.to) ?? -Infinity) >= part.from;
@@ -54,9 +54,10 @@ export function resolve(given: Span, timetableOf: (ledger: Ledger) => Timetable 
     }
 
     const { lease } = ledger;
-    const isLeased = lease?.tick !== undefined && covers(span, lease.tick);
+    const tick = lease?.tick;
+    const isLeased = lease && tick !== undefined && covers(span, tick);
     if (isLeased && liveLease(ledger, time)) {
-      return refuse("running", `tick ${toIso(lease.tick)} is running on ${lease.holder}`);
+      return refuse("running", `tick ${toIso(tick)} is running on ${lease.holder}`);
     }
     const next = markResolved(isLeased ? abandon(ledger, lease, time) : ledger, span, timetable);
     if (isFull(next)) return refuse("full", "too many separate ranges are resolved. Resolve one that joins them");

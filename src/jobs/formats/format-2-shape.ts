@@ -21,6 +21,8 @@ export interface Format2 extends Versioned, Notes {
   missedTicks?: MissedTicks | undefined;
   jitterMs?: number | undefined;
   graceMs?: number | undefined;
+  /** Left out for the default. */
+  maxAgeMs?: number | undefined;
   schedules: StoredSchedule[];
   scheduledSince?: number | undefined;
   earlierSchedules?: EarlierSchedule[] | undefined;
@@ -57,6 +59,7 @@ export const isFormat2 = fields({
   missedTicks: optional((value) => value === "every" || value === "skip"),
   jitterMs: optional(isTime),
   graceMs: optional(isTime),
+  maxAgeMs: optional(isTime),
   schedules: Array.isArray,
   scheduledSince: optional(isTime),
   earlierSchedules: optional(listOf(isEarlierSchedule)),

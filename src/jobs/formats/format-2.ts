@@ -1,6 +1,14 @@
 // Format 2 is the ledger as it stands, once it has forgotten what it has no room for.
 
-import { hasCommitted, type Lease, type Ledger, type OpenTick, type PastRun, type SchedulerState } from "../ledger.ts";
+import {
+  defaultMaxAge,
+  hasCommitted,
+  type Lease,
+  type Ledger,
+  type OpenTick,
+  type PastRun,
+  type SchedulerState,
+} from "../ledger.ts";
 import { forget } from "../scheduler/forget.ts";
 import { unlessEmpty } from "./format-1.ts";
 import type { Format2 } from "./format-2-shape.ts";
@@ -25,6 +33,7 @@ export function decodeFormat2(stored: Format2): Ledger {
     missedTicks = "latest",
     jitterMs = 0,
     graceMs,
+    maxAgeMs = defaultMaxAge(missedTicks),
     knownSince,
     keptCheckpoints = [],
     droppedCheckpoint,
@@ -39,7 +48,7 @@ export function decodeFormat2(stored: Format2): Ledger {
   return {
     ...{ fence, lease, holdUntil, idleUntil, pausedAt, resumedAt },
     ...{ schedules, scheduledSince, earlierSchedules },
-    scheduler: { missedTicks, jitterMs, graceMs, knownSince, keptCheckpoints, droppedCheckpoint, requests },
+    scheduler: { missedTicks, jitterMs, graceMs, maxAgeMs, knownSince, keptCheckpoints, droppedCheckpoint, requests },
     watermark: { tick: watermark },
     lastSucceeded: succeeded ?? lastSucceededIn(pastRuns, watermark),
     open: isImplied ? [...open, running] : open,
@@ -58,7 +67,7 @@ const encodeOpen = ({ isBetweenLegs, forgiven, ...open }: OpenTick): OpenTick =>
 
 export function encodeFormat2(ledger: Ledger, scheduler: SchedulerState): Format2 {
   const { fence, lease, holdUntil, idleUntil, pausedAt, resumedAt, schedules, scheduledSince } = ledger;
-  const { missedTicks, jitterMs, graceMs } = scheduler;
+  const { missedTicks, jitterMs, graceMs, maxAgeMs } = scheduler;
   const { settled, knownSince, keptCheckpoints, droppedCheckpoint, requests } = forget(ledger, scheduler);
   const watermark = ledger.watermark?.tick ?? 0;
   const implied = JSON.stringify(firstRunOf(lease));
@@ -69,6 +78,7 @@ export function encodeFormat2(ledger: Ledger, scheduler: SchedulerState): Format
     missedTicks: missedTicks === "latest" ? undefined : missedTicks,
     jitterMs: jitterMs || undefined,
     graceMs,
+    maxAgeMs: maxAgeMs === defaultMaxAge(missedTicks) ? undefined : maxAgeMs,
     ...{ schedules, scheduledSince, earlierSchedules: unlessEmpty(ledger.earlierSchedules) },
     watermark,
     knownSince,

@@ -2,7 +2,7 @@
 
 import type { StoreTime } from "../../lease/store.ts";
 import { MINUTE } from "../../options/duration.ts";
-import { fateOf, type Ledger, type OpenTick, type StoredOptions } from "../ledger.ts";
+import { fateOf, type Ledger, type OpenTick, openTicks, type StoredOptions } from "../ledger.ts";
 import { cut, inOrder, only, type Range, uncovered } from "../ranges.ts";
 
 /** The guard's open ticks that still have work to do. Any but the one at the watermark goes aside. */
@@ -20,7 +20,7 @@ function takeOverOpen(ledger: Ledger, time: StoreTime): OpenTick[] {
 /** The row must have no live lease, since the guard that holds it could not record its result in format 2. */
 export function adopt(ledger: Ledger, options: StoredOptions, time: StoreTime): Ledger {
   const open = takeOverOpen(ledger, time);
-  const settled = open.reduce((ranges, { tick = 0 }) => cut(ranges, only(tick)), ledger.settled);
+  const settled = openTicks({ ...ledger, open }).reduce((ranges, tick) => cut(ranges, only(tick)), ledger.settled);
   const taken = { ...ledger, open, settled, failedRequest: undefined, unknown: {} };
   const scheduler = { ...options, keptCheckpoints: [], requests: [] };
   // A guard's row does not tell which earlier ticks succeeded.

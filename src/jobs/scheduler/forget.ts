@@ -1,7 +1,7 @@
 // What keeps a scheduler's row bounded.
 
 import { MINUTE } from "../../options/duration.ts";
-import { fateOf, type Ledger, MAX_RANGES, type SchedulerState } from "../ledger.ts";
+import { fateOf, type Ledger, MAX_RANGES, openTicks, type SchedulerState } from "../ledger.ts";
 import { forgetOldest, inOrder, only, type Range, uncovered } from "../ranges.ts";
 
 const MAX_KEPT_CHECKPOINTS = 10;
@@ -48,7 +48,7 @@ export function forget(
   const { kept, forgotUntil } = forgetOldest(past, MAX_RANGES);
 
   // Old lost ranges have grown into one, which must not swallow a tick that is to run.
-  const toRun = [...needed, ...ledger.open.flatMap(({ tick }) => (tick === undefined ? [] : [only(tick)]))];
+  const toRun = [...needed, ...openTicks(ledger).map(only)];
   const settled = inOrder([...needed, ...kept.flatMap((range) => uncovered(range, toRun))]);
   return {
     settled,

@@ -7,19 +7,20 @@ import {
   type Ledger,
   type MissedTicks,
   type OpenTick,
+  openTicks,
   withOpen,
   withoutOpen,
   withRange,
 } from "../ledger.ts";
 import { firstOwed, lastOwed } from "../owed.ts";
-import type { Loss, Obligation, Policy } from "../policy.ts";
+import type { Loss, Obligation, Policy, Timetables } from "../policy.ts";
 import { only, type Range, uncovered } from "../ranges.ts";
 import { givesWay, hasRoomAside, openInLine } from "../waiting.ts";
 
 /** What the steps share. Ticks are due by `until`. */
 export interface Terms {
-  policy: Policy;
-  owes: Obligation;
+  policy: Pick<Policy, "maxAttempts" | "maxLegs">;
+  owes: Timetables & Pick<Obligation, "maxAge">;
   missedTicks: MissedTicks;
   jitterMs: number;
   until: number;
@@ -29,7 +30,8 @@ export interface Terms {
 type Verdict = Pick<Range, "fate" | "cause">;
 
 /** Closes a tick with no success, and keeps its checkpoint for an operator's rerun. */
-function close(ledger: Ledger, { tick = 0, checkpoint }: OpenTick, verdict: Verdict, { owes }: Terms): Ledger {
+function close(ledger: Ledger, { tick, checkpoint }: OpenTick, verdict: Verdict, { owes }: Terms): Ledger {
+  if (tick === undefined) return withoutOpen(ledger, tick);
   const closed = withRange(withoutOpen(ledger, tick), { ...only(tick), ...verdict }, owes.timetable);
   const { scheduler } = closed;
   if (!checkpoint || !scheduler) return closed;
@@ -38,13 +40,13 @@ function close(ledger: Ledger, { tick = 0, checkpoint }: OpenTick, verdict: Verd
 }
 
 function giveUp(ledger: Ledger, open: OpenTick, terms: Terms): Ledger {
-  terms.lose({ ...only(open.tick ?? 0), cause: "exhausted" });
+  if (open.tick !== undefined) terms.lose({ ...only(open.tick), cause: "exhausted" });
   return close(ledger, open, { fate: terms.missedTicks === "every" ? "lost" : "failed", cause: "exhausted" }, terms);
 }
 
 /** The parts of a range, which starts on a tick, that are neither open nor settled. Each ends on a tick too. */
-export function unsettledParts({ settled, open }: Ledger, range: Range, timetable: Timetable): Range[] {
-  const taken = [...settled, ...open.map(({ tick = 0 }) => only(tick))];
+export function unsettledParts(ledger: Ledger, range: Range, timetable: Timetable): Range[] {
+  const taken = [...ledger.settled, ...openTicks(ledger).map(only)];
   return uncovered({ ...range, to: timetable.latest(range.to) ?? range.from }, taken, timetable);
 }
 

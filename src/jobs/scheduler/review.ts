@@ -21,7 +21,6 @@ import { abandonExpired, afterRun, type Retries } from "./retries.ts";
 /** A scheduler's job, as far as the rules read it beyond its `Policy`. */
 export interface Plan extends Timetables, Retries {
   options: StoredOptions;
-  maxAge: number | undefined;
   isAlerting: boolean;
 }
 
@@ -81,7 +80,7 @@ export function reviewScheduled(
 export const obligationFor = (plan: Plan): Obligation => ({
   timetable: plan.timetable,
   timetableOf: plan.timetableOf,
-  maxAge: plan.maxAge,
+  maxAge: plan.options.maxAgeMs,
   review: (ledger, delivery, policy, time) => reviewScheduled(ledger, delivery, policy, plan, time),
   afterRun: (ledger, lease, ending) => afterRun(ledger, lease, ending, plan),
 });

@@ -76,7 +76,7 @@ export function guardMiddleware<Event = unknown>(options: MiddlewareOptions<Even
         }
         if (failure) fail(failure.error);
         else succeed(request.response);
-        // Middy has the job's error already, but not one of the guard's, such as for a place that was not saved.
+        // Middy has the job's error already, but not one of the guard's, such as for a checkpoint that was not saved.
         await recorded().catch((error) => failure || Promise.reject(error));
       };
       // Deferred, so that the request is not changed in the middle of one of its own accessors.
