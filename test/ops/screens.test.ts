@@ -127,6 +127,18 @@ describe("2,000 tenants, of which the 1,900th fails, before another job that fai
     expect(parts.filter(({ text }) => /healthy/.test(text))).toEqual([]);
     expect(parts.at(-1).text).toMatch(/^2 of the 201 jobs in this part need attention.* sync .* 2900/);
   });
+
+  test.each([
+    ["?", / sync .* 2900/],
+    ["?name=billing", /billing 2900/],
+    ["?q=2345", /billing .* 2345/],
+  ])("from %s, one link skips the parts that hold nothing of note", async (first, found) => {
+    const options = { store, maxJobs: 500 };
+    let address = (await reader(options)(first)).link(/skip to/);
+    for (let next = address; next; next = (await site(options).get(`/${address}`)).headers.get("location"))
+      address = next;
+    expect((await reader(options)(address)).text).toMatch(found);
+  });
 });
 
 describe("a look-up", async () => {

@@ -63,6 +63,8 @@ export function addPage(app: Hono<AppEnv>): void {
     }
     const [screen, status] = await readScreen(settings, view, c.var.access === "write");
     if (isFromScript(c)) return c.html(refreshOf(screen), 200, TO_SCRIPT);
+    const skips = Number(c.req.query("skip"));
+    if (skips > 0 && screen.skipTo) return c.redirect(linkTo({ ...view, cursor: screen.skipTo, skip: `${skips - 1}` }));
     return c.html(pageOf(await frameOf(c, settings.namespace), screen), status);
   });
 

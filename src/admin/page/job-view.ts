@@ -8,7 +8,7 @@ import type { History } from "./history.ts";
 import { jobActions, resolveAction, runActions } from "./job-actions.ts";
 import { conditionOf, jobName, jobRow, stateChip, tally } from "./job-rows.ts";
 import { partNotice } from "./look-up.ts";
-import { rowList, searchJobs } from "./overview.ts";
+import { rowList, searchJobs, skipFrom } from "./overview.ts";
 import {
   actionButtons,
   badge,
@@ -100,12 +100,18 @@ export function jobScreen({ job, history, tenants, q, canWrite }: JobView): Scre
 <div class="why ${conditionOf(job)}"><p>${sentence(explanation)}</p>${lastError && !isHealthy(job) && errorText(lastError)}</div>
 ${backlog(job, canWrite)}${facts(job)}${fanOutSection(job, canWrite)}${historySections(job, history, canWrite)}${tenantList(name, tenants, q)}`;
   const rows = tenants.items.length + (typeof history === "string" ? 0 : history.rowCount);
-  return { title: `${[name, key].join(" ").trim()}: ${conditionOf(job)}`, main, asOf, rows };
+  return {
+    title: `${[name, key].join(" ").trim()}: ${conditionOf(job)}`,
+    main,
+    asOf,
+    rows,
+    skipTo: skipFrom(tenants, q),
+  };
 }
 
 /** For a name that has only tenants. */
 export function tenantsScreen(name: string, tenants: Survey<JobStatus>, q: string | undefined): Screen {
   const main = html`<div><h1><bdi>${name}</bdi></h1><p>${summarize(tenants).message}</p>${tally(tenants.items)}</div>
 ${tenantList(name, tenants, q)}`;
-  return { title: name, main, asOf: tenants.asOf, rows: tenants.items.length };
+  return { title: name, main, asOf: tenants.asOf, rows: tenants.items.length, skipTo: skipFrom(tenants, q) };
 }

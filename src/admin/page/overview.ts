@@ -32,6 +32,12 @@ export const searchJobs = (jobs: JobStatus[], q: string | undefined): JobStatus[
     ...fanOut.flatMap(({ failedIds }) => failedIds),
   ]);
 
+/** Passes over a part with no match, or with only healthy tenants if nothing is searched for. */
+export function skipFrom({ items, cursor }: Survey<JobStatus>, q: string | undefined): string | undefined {
+  const wanted = q ? searchJobs(items, q) : items.filter((job) => !job.key || !isHealthy(job));
+  return wanted.length === 0 ? cursor : undefined;
+}
+
 function tenantsByName(jobs: JobStatus[]): Tenants[] {
   const byName = new Map<string, Tenants>();
   for (const job of jobs.filter(({ key }) => key)) {
@@ -77,5 +83,11 @@ export function overview(view: Overview): Screen {
 ${actionButtons([SEND_ALERTS], canSendAlerts)}</div>
 ${!jobs.complete && partNotice({ q, cursor: jobs.cursor })}
 ${found.length > 0 ? sections(found, q) : html`<p class="empty">${emptyText(view)}</p>`}`;
-  return { title: `${message.slice(0, -1)} · ${namespace}`, main, asOf: jobs.asOf, rows: jobs.items.length };
+  return {
+    title: `${message.slice(0, -1)} · ${namespace}`,
+    main,
+    asOf: jobs.asOf,
+    rows: jobs.items.length,
+    skipTo: skipFrom(jobs, q),
+  };
 }

@@ -11,6 +11,8 @@ export interface Screen {
   asOf?: Date | undefined;
   /** About how many rows it read. The more, the less often it is refreshed. */
   rows?: number;
+  /** The cursor of the next part, if this part of a listing has nothing that its reader looks for. */
+  skipTo?: string | undefined;
 }
 
 /** What stays around the views. */
