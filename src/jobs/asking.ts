@@ -20,8 +20,8 @@ export interface Turn {
   policy: Policy;
   /** Names the job in messages. */
   subject: string;
-  /** What the ledger keeps of an error that the job threw. */
-  judge(error: unknown): Pick<Ending, "failure" | "error">;
+  /** What the ledger keeps of an error that the job threw, perhaps in place of one of ours that it `caught`. */
+  judge(error: unknown, caught?: unknown): Pick<Ending, "failure" | "error">;
   emit(details: EventDetails): void;
 }
 

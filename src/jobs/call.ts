@@ -46,8 +46,8 @@ export function openCall(invocation: Invocation, delivery: Delivery, policy: Pol
   const subject = key ? `"${name}" for "${key}"` : `"${name}"`;
   let isFirst = true;
 
-  const judge: Turn["judge"] = (error) => ({
-    failure: scheduled?.kindOf(error),
+  const judge: Turn["judge"] = (error, caught) => ({
+    failure: scheduled?.kindOf(error) ?? scheduled?.kindOf(caught),
     error: errorTextOf(error, invocation.describeError),
   });
   const emitter = (token: string, tick: number | undefined) => (details: EventDetails) =>
@@ -73,8 +73,14 @@ export function openCall(invocation: Invocation, delivery: Delivery, policy: Pol
       const work = tick === undefined ? encodeURIComponent(request ?? claimant.token) : toIso(tick);
       const idempotencyKey = `${storeKey}@${work}`;
       const id = runId(name, tick, idempotencyKey);
-      const site = () => ({ store: invocation.store, namespace, latestAt: row.latestAt, limit: timing.urgentLimit });
-      return { name, key, tick: toDate(tick), idempotencyKey, id, [RUN_SITE]: site };
+      const site = {
+        store: invocation.store,
+        namespace,
+        latestAt: row.latestAt,
+        limit: timing.urgentLimit,
+        undone: {},
+      };
+      return { name, key, tick: toDate(tick), idempotencyKey, id, [RUN_SITE]: () => site };
     },
     close: () => listeners.flush(whole.limit(LISTENER_TIMEOUT_MS).timeoutMs),
   };

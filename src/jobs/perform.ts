@@ -11,7 +11,7 @@ import { hold, holdNothing, type JobEnd } from "./holding.ts";
 import type { Checkpoint } from "./ledger.ts";
 import type { Continued, Ran } from "./outcome.ts";
 import type { Job, Run } from "./run.ts";
-import type { Sited } from "./run-site.ts";
+import { RUN_SITE, type Sited } from "./run-site.ts";
 
 export type Identity = Pick<Run, "name" | "key" | "tick" | "id" | "idempotencyKey"> & Sited;
 
@@ -63,12 +63,14 @@ export async function perform<T>(
     },
   };
 
+  const undone = identity[RUN_SITE]?.().undone;
   let value: T;
   try {
     value = await job(run);
+    if (undone?.error && !nextLeg) throw undone.error;
   } catch (error) {
     // Only a job that returned moves its checkpoint: work that it left running may have failed.
-    await report({ result: "failed", ...turn.judge(error) }, error);
+    await report({ result: "failed", ...turn.judge(error, undone?.error) }, error);
     throw error;
   }
 

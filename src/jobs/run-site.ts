@@ -10,6 +10,8 @@ export interface RunSite {
   latestAt(): number;
   /** The time for one operation. */
   limit(): TimeLimit;
+  /** While it has an error, the run's work is not all done, and the run fails with that even if the job returns. */
+  undone: { error?: unknown };
 }
 
 /** Enumerable, so that a copy of the run has it too. */

@@ -290,3 +290,28 @@ describe("faults", () => {
     expect(await health()).toBe("ok");
   });
 });
+
+describe("a job that hides its fan-out's end", () => {
+  test.each([
+    ["catches the error", () => {}],
+    ["throws its own error", (cause) => Promise.reject(new Error("Billing failed.", { cause }))],
+  ])("and %s keeps the tick open, and no later one waiting", async (_, onError) => {
+    const service = billing(30);
+    service.declines = (id) => id === service.ids[7];
+    const run = (given, self) => service.run(given, self).catch(onError);
+    const job = scheduled({ schedule: HOURLY, missedTicks: "every", run });
+    await job.wakeUntil("13:00");
+    expect([await job.health(), service.charged(today("13:00")).length]).toEqual(["failing", 29]);
+    service.declines = () => false;
+    await job.wakeUntil("13:10");
+    expect([await job.health(), service.charged(NOON)]).toEqual(["ok", service.ids]);
+  });
+
+  test("by not waiting for it has failed, and is told why", async () => {
+    const service = billing(30);
+    service.takesMs = () => SECOND;
+    const job = scheduled({ schedule: HOURLY, run: (run, self) => void service.run(run, self).catch(() => {}) });
+    await job.wake();
+    expect((await job.status()).lastError?.message).toMatch(/returned before its fanOut had ended/);
+  });
+});

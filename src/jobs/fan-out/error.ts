@@ -3,7 +3,7 @@ import { scrub } from "../../options/errors.ts";
 import type { FailureKind } from "../policy.ts";
 import { FAILURE_KIND } from "../scheduler/failures.ts";
 
-/** Every id has been tried, and some have failed. Let it end the run, so that the next attempt does those. */
+/** Every id has been tried, and some have failed. The run fails even if the job catches it, and the next attempt does those. */
 export class FanOutError extends Error {
   static {
     matchAcrossBuilds(FanOutError, "FanOutError");

@@ -135,5 +135,15 @@ export async function fanOut<T extends string | number = string>(
   options: FanOutOptions<T>,
 ): Promise<FannedOut | Continued> {
   const settings = parseSettings(options);
-  return runLeg(run, settings, claimSite(run));
+  const site = claimSite(run);
+  // A job that does not wait for this, or that catches its error, must not record a success.
+  site.undone.error = new ConfigError("The job returned before its fanOut had ended. Return or await fanOut.");
+  try {
+    const result = await runLeg(run, settings, site);
+    site.undone.error = undefined;
+    return result;
+  } catch (error) {
+    site.undone.error = error ?? new Error("The fan-out failed.");
+    throw error;
+  }
 }

@@ -29,7 +29,7 @@ const pageGone = (key: string): Error =>
       "Deal with the tick by hand, and resolve it.",
   );
 
-export function pageReader({ store, namespace, limit }: Omit<RunSite, "latestAt">, job: string): ReadPage {
+export function pageReader({ store, namespace, limit }: Omit<RunSite, "latestAt" | "undone">, job: string): ReadPage {
   return async (name) => {
     const key = rowKey(namespace, "fan-out", job, name);
     const { row } = await inTurn(store, key, limit(), (send) => send((signal) => store.read(key, { signal })));
