@@ -58,9 +58,10 @@ function offSchedule(answer: Answer, delivery: Delivery, { owes }: Policy): Warn
 
 export function dropped({ from, to, cause }: Loss, isScheduled: boolean): Warning {
   const isGivenUp = cause === "exhausted";
+  const ticksAre = from === to ? `Tick ${toIso(from)} is` : `The ticks from ${toIso(from)} to ${toIso(to)} are`;
   const message = isGivenUp
     ? `Tick ${toIso(from)} has failed for good, and is passed over.`
-    : `The ticks from ${toIso(from)} to ${toIso(to)} are older than maxAge allows, and will not run.`;
+    : `${ticksAre} older than maxAge allows, and will not run.`;
   if (!isScheduled) return { code: "catch-up-dropped", message };
   return { code: isGivenUp ? "gave-up" : "tick-dropped", message };
 }

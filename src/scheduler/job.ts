@@ -5,7 +5,7 @@ import { checkSettings } from "../jobs/options.ts";
 import type { Policy, Timetables } from "../jobs/policy.ts";
 import { obligationFor } from "../jobs/scheduler/review.ts";
 import { DAY } from "../options/duration.ts";
-import { ConfigError } from "../options/errors.ts";
+import { ConfigError, invalid } from "../options/errors.ts";
 import { hash } from "../options/hash.ts";
 import { parseName } from "../options/names.ts";
 import { parseOptions } from "../options/parse-options.ts";
@@ -64,6 +64,7 @@ function planOne(
   given: unknown,
   position: number,
 ): PlannedJob {
+  if (typeof given !== "object") throw invalid("It", given, 'an object such as { schedule: "0 2 * * *", run }');
   refuseLooseSchedule(given);
   const merged = { history: DEFAULT_HISTORY_MS, ...defaults, ...parseOptions(JOB_OPTIONS, given, ["run"]), name };
   const config = { ...merged, schedule: merged.schedule ?? parseSchedules(undefined, "schedule") };

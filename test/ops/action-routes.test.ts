@@ -145,3 +145,18 @@ test("/api/send-alerts tells of an incident once, and keeps a failing receiver's
   expect(await send()).toMatchObject({ message: "No alert was due.", alerts: [] });
   expect(onAlert).toHaveBeenCalledTimes(2);
 });
+
+test.each(["remove?key=acme", `trigger?tick=${iso("12:00")}`])(
+  "/api/%s is refused, and changes nothing",
+  async (route) => {
+    const s = served({});
+    await s.wake();
+    const before = await s.state();
+    const { status, error } = await s.change(route);
+    expect([status, error?.message, await s.state()]).toEqual([
+      400,
+      expect.stringContaining("in the JSON body"),
+      before,
+    ]);
+  },
+);

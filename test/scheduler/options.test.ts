@@ -87,3 +87,7 @@ test("under a guard too, the next leg waits for `after`", async () => {
   await store.advance("10m");
   expect(await call()).toMatchObject({ status: "ran", value: 1 });
 });
+
+test("a function in place of a job is told what a job is", () => {
+  expect(create({ billing: () => {} })).toThrow(/"billing": It must be an object such as { schedule/);
+});

@@ -61,3 +61,11 @@ test.each([
   await job.skipTo(clock);
   expect((await job.status()).explanation).toBe(expected.replaceAll("X", "2026-01-05T12:00:00Z"));
 });
+
+test("a job that is woken too late for its maxAge says why it has not run", async () => {
+  const job = scheduled({ schedule, missedTicks: "skip" });
+  await job.wake();
+  await job.skipTo("13:07");
+  await job.wake();
+  expect((await job.status()).explanation).toContain("13:00:00Z was skipped, since it had not started by its maxAge");
+});

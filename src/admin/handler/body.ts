@@ -6,9 +6,16 @@ type Fields = Record<string, unknown>;
 const noBody = (): Problem =>
   requestProblem(400, "The body is empty. If one was sent, mount the admin handler before any body parser.");
 
+/** To pass over one of these would change another job, or other ticks. */
+function checkQuery(query: Fields, body: Fields): Fields {
+  const stray = ["key", "tick", "from", "to"].find((field) => field in query && !(field in body));
+  if (stray) throw requestProblem(400, `${stray} belongs in the JSON body, and not in the address.`);
+  return body;
+}
+
 export async function jsonBody({ req }: AppContext): Promise<Fields> {
   const body: unknown = await req.json().catch(() => undefined);
-  if (Object(body) === body && !Array.isArray(body)) return body as Fields;
+  if (Object(body) === body && !Array.isArray(body)) return checkQuery(req.query(), body as Fields);
   if (!(await req.text().catch(() => ""))) throw noBody();
   throw requestProblem(400, 'The body must be a JSON object, such as { "name": "billing" }.');
 }

@@ -6,7 +6,7 @@ import { MINUTE } from "../../options/duration.ts";
 import { HEALTHS, type Health } from "./finding.ts";
 import { activityFinding, clockFinding, lossFinding, resultFinding } from "./runs.ts";
 import { judgeSchedule } from "./schedule.ts";
-import { retryFinding } from "./scheduled.ts";
+import { droppedFinding, retryFinding } from "./scheduled.ts";
 
 export { HEALTHS, type Health };
 
@@ -30,6 +30,7 @@ export function judgeHealth(ledger: Ledger, time: StoreTime, defaultGraceMs: num
     lossFinding(ledger),
     resultFinding(ledger),
     scheduler && retryFinding(ledger, time),
+    droppedFinding(ledger),
     finding,
   ]
     .filter((each) => each !== undefined)

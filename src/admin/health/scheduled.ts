@@ -28,6 +28,15 @@ function rerunFinding(ledger: Ledger): Finding {
   return tick === undefined ? undefined : ["failing", `The rerun of tick ${timeText(tick)} has not succeeded yet.`];
 }
 
+/** The job's policy allows it, but a job whose every tick is dropped must not look as if all were well. */
+export function droppedFinding({ settled, watermark }: Ledger): Finding {
+  const isDropped = settled.some(
+    ({ fate, cause, to }) => fate === "skipped" && cause === "too-old" && to === watermark?.tick,
+  );
+  if (!watermark || !isDropped) return undefined;
+  return ["ok", `Tick ${timeText(watermark.tick)} was skipped, since it had not started by its maxAge.`];
+}
+
 /** When the work began that keeps later ticks waiting: a run, or the legs of the tick in line. */
 function busySince(ledger: Ledger, time: StoreTime): number | undefined {
   const lease = liveLease(ledger, time);
