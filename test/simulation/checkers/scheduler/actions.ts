@@ -38,12 +38,19 @@ function mayHaveDiedUnseen(history: SchedulerHistory, tick: number): boolean {
   return reason === "exhausted" && hadTrouble && mayBeExhausted(history, tick);
 }
 
+/** A job that has been paused and never woken also goes away when it is resumed. */
+function wentAway(history: SchedulerHistory, { calledAt, settledAt }: Action): boolean {
+  const isOnlyPaused = !history.wakers.some((waker) => wrote(waker, 0, calledAt));
+  const isResumed = history.actions.some((each) => each.verb === "resume" && wrote(each, calledAt, settledAt));
+  return wasRemoved(history, calledAt, settledAt) || (isOnlyPaused && isResumed);
+}
+
 /** A request that was acknowledged was made once, and gets its run unless it is taken back. */
 export function* requestIsKept(history: SchedulerHistory): Iterable<string> {
   for (const action of history.actions.filter(({ isAcknowledged }) => isAcknowledged)) {
     const { name, verb, traffic } = action;
     const [at] = traffic.writes;
-    if (verb === "remove" && !wasRemoved(history, action.calledAt, action.settledAt))
+    if (verb === "remove" && !wentAway(history, action))
       yield `${name} was told that the job was removed, and it was not.`;
     if (verb !== "trigger" && verb !== "backfill") continue;
     if (at === undefined || traffic.writes.length > 1) {

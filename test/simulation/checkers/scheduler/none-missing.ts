@@ -18,7 +18,7 @@ export function owedFrom(history: SchedulerHistory, by = Infinity): number {
   // One that was a guard's owes them from the latest that the guard took on.
   const guarded = history.deliveries.filter((delivery) => wrote(delivery)).map(({ tick }) => tick);
   if (guarded.length > 0) return Math.max(...guarded);
-  const writes = history.wakers.flatMap(({ traffic }) => traffic.writes).filter((at) => at <= by);
+  const writes = history.wakers.flatMap(({ traffic }) => traffic.writes).filter((at) => at < by);
   const first = Math.min(...writes.filter((at) => !wasRemoved(history, at, by)));
   return first === Infinity ? first : first - (first % MINUTE);
 }
@@ -35,12 +35,15 @@ export function mayBeExhausted(history: SchedulerHistory, tick: number): boolean
   return failures + released + unseen.filter((at) => at > tick - MINUTE).length >= plan.options.maxAttempts;
 }
 
+const runsSinceRemoval = (history: SchedulerHistory, tick: number): SeenRun[] =>
+  runsOf(history, tick).filter(({ grantedAt }) => !wasRemoved(history, grantedAt));
+
 /** Whether the job's policy, or an operator, may have passed over the tick. */
 function mayBePassedOver(history: SchedulerHistory, tick: number): boolean {
   const { plan, actions } = history;
   if (actionsOn(history, tick, ["resolve"]).length > 0) return true;
   if (plan.policy.missedTicks === "every" || tick === LAST_TICK) return false;
-  const runs = runsOf(history, tick);
+  const runs = runsSinceRemoval(history, tick);
   if (runs.some(({ steps }) => steps.some(({ trail, acknowledged }) => trail && acknowledged))) return false;
   const hasSuccessor = plan.versions.some(({ ticks }) => ticks.some((later) => tick < later && later < LAST_TICK));
   const mayBePaused = actions.some((action) => action.verb === "pause" && action.calledAt <= tick && wrote(action));
@@ -57,9 +60,8 @@ export function* noneMissing(history: SchedulerHistory): Iterable<string> {
     .filter((run) => !isGuards(run) && !wasRemoved(history, run.grantedAt))
     .map(({ tick = 0 }) => tick);
   for (const tick of new Set([...commonTicks(plan).filter((each) => each >= from), ...started, LAST_TICK])) {
-    const runs = runsOf(history, tick);
-    if (runs.some((run) => mayHaveSucceeded(run)) || mayBePassedOver(history, tick)) continue;
-    const mayBeTooOld = runs.length === 0 && maxAgeOf(plan) < Infinity;
+    if (runsOf(history, tick).some((run) => mayHaveSucceeded(run)) || mayBePassedOver(history, tick)) continue;
+    const mayBeTooOld = runsSinceRemoval(history, tick).length === 0 && maxAgeOf(plan) < Infinity;
     if (tick === LAST_TICK || !(mayBeTooOld || mayBeExhausted(history, tick))) {
       yield `${tickName(tick)} has not succeeded, and nothing allows that.`;
     } else if (plan.policy.missedTicks === "every" && !(isLost(end.status, tick) && end.status?.health !== "ok")) {

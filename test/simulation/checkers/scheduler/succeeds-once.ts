@@ -1,9 +1,17 @@
 import { pairs, tickName } from "../../jobs/history.ts";
-import { hasSucceeded, names, type SchedulerHistory, shownOf, wasForced } from "../../scheduler/history.ts";
+import {
+  hasSucceeded,
+  names,
+  type SchedulerHistory,
+  shownOf,
+  wasForced,
+  wasRequested,
+} from "../../scheduler/history.ts";
+import { commonTicks } from "../../scheduler/plan.ts";
 
 /** Promise 2. Without force, no tick runs once it has succeeded, has been shown as succeeded, or is resolved. */
 export function* succeedsOnce(history: SchedulerHistory): Iterable<string> {
-  const { runs, looks, actions } = history;
+  const { plan, runs, looks, actions } = history;
   for (const [earlier, { tick = 0, call, grantedAt }] of pairs(runs)) {
     if (earlier.tick === tick && hasSucceeded(earlier) && !wasForced(history, tick, earlier.endedAt, grantedAt))
       yield `${call.name} ran ${tickName(tick)}, which had succeeded in ${earlier.call.name}.`;
@@ -12,6 +20,8 @@ export function* succeedsOnce(history: SchedulerHistory): Iterable<string> {
     const isBarredSince = (at = Infinity): boolean => at < call.calledAt && !wasForced(history, tick, at, grantedAt);
     if (looks.some((look) => isBarredSince(look.at) && shownOf(look, tick)?.status === "succeeded"))
       yield `${call.name} ran ${tickName(tick)}, which had been shown as succeeded.`;
+    // A resolve does not cover a tick that the job did not have then, and that an operator asks for later.
+    if (!commonTicks(plan).includes(tick) && plan.versions.length > 1 && wasRequested(history, tick)) continue;
     const resolved = actions.find(
       (action) => action.verb === "resolve" && names(action, tick) && isBarredSince(action.traffic.writes[0]),
     );
