@@ -60,6 +60,12 @@ export const alreadyCommitted = (subject: string): ConfigError =>
     `${subject} has committed, so its tick has succeeded and does not run again. Commit once and last, and use run.save(value, tx) for the steps before.`,
   );
 
+/** The tick would succeed with the rest of its work never done. */
+export const workIsLeft = (subject: string): ConfigError =>
+  new ConfigError(
+    `${subject} cannot commit, since its fan-out or its next leg has work left. To write each id once, put its idempotencyKey in a unique column.`,
+  );
+
 export const NOT_COMMITTED: ErrorText = {
   name: "Error",
   message: "The job called run.commit, but no transaction committed it. The tick has not succeeded.",

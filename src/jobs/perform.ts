@@ -6,7 +6,7 @@ import { toDate } from "../options/tick.ts";
 import type { Turn } from "./asking.ts";
 import { parseCheckpoint } from "./checkpoint.ts";
 import type { Grant } from "./claim.ts";
-import { misreported } from "./commit.ts";
+import { misreported, workIsLeft } from "./commit.ts";
 import { hold, holdNothing, type JobEnd } from "./holding.ts";
 import type { Checkpoint } from "./ledger.ts";
 import type { Continued, Ran } from "./outcome.ts";
@@ -50,9 +50,12 @@ export async function perform<T>(
 
   // Set by the call and not by the return value, so that a forgotten `return` does not record a success.
   let nextLeg: { checkpoint: Checkpoint; afterMs: number | undefined } | undefined;
+  const undone = identity[RUN_SITE]?.().undone;
   const run: Run = {
     ...identity,
     ...held,
+    commit: (transaction) =>
+      undone?.error || nextLeg ? Promise.reject(workIsLeft(subject)) : held.commit(transaction),
     attempt,
     fence,
     lastSucceededTick: toDate(grant?.lastSucceededTick),
@@ -63,7 +66,6 @@ export async function perform<T>(
     },
   };
 
-  const undone = identity[RUN_SITE]?.().undone;
   let value: T;
   try {
     value = await job(run);
