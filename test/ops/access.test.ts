@@ -118,7 +118,7 @@ describe("authorize", () => {
   });
 
   test.each([
-    [() => true, /must give "write", "read" or false, but gave another boolean/],
+    [() => true, /gave true, .* Give "write" or "read"/],
     [() => "hunter2", /gave another string\.$/],
     [() => Promise.reject(new TypeError("hunter2")), /^authorize threw TypeError\.$/],
   ])("a wrong answer or an error lets nobody in, and is not quoted (%#)", async (authorize, message) => {

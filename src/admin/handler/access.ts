@@ -56,6 +56,8 @@ export const parseAuthorize: Parser<Authorize> = (value, option) => {
     });
     if (access === "write" || access === "read") return access;
     if (!access) return false;
+    if (access === true)
+      throw new ConfigError(`${option} gave true, which does not say how much. Give "write" or "read".`);
     // The value is not shown, since it may be a user's record or a token.
     throw new ConfigError(`${option} must give "write", "read" or false, but gave another ${typeof access}.`);
   };
