@@ -53,7 +53,8 @@ export function startPolling(local: LocalLock, until: number): Polling {
       const now = host.now();
       if (fence !== (lastFence ?? fence)) movedAt = now;
       lastFence = fence;
-      if (now >= until) return "leaving";
+      // A swap that is sent now ends after the deadline, so it gives up the place and no other swap has to.
+      if (now + tripMs() >= until) return "leaving";
       const isPassedOver = movedAt - Math.max(since, local.grantedAt) >= patienceMs;
       return isPassedOver ? "passed-over" : "waiting";
     },

@@ -84,18 +84,18 @@ describe("one process's crowd, with the store 20 ms away", () => {
     );
   });
 
-  test.each([
-    ["no call to a plain wait", false, 1],
-    ["one call to a wait in the queue", true, 2],
-  ])("has a release under way at the deadline, which adds %s", async (_, fair, calls) => {
-    const w = lockWorld();
-    const p = distant(w);
-    const options = { waitFor: "1s", fair, permits: 3 };
-    const outcomes = await w.all(times(fair ? 131 : 300, () => p.tryWithLock("a", options, () => p.sleep(7))));
-    const waits = outcomes.flatMap(({ waitedMs }) => waitedMs ?? []);
-    expect(waits.length).toBeGreaterThan(0);
-    expect(Math.max(...waits)).toBeLessThanOrEqual(SECOND + calls * TRIP_MS);
-  });
+  test.each([false, true])(
+    "has a release under way at the deadline, which adds no call, with fair: %s",
+    async (fair) => {
+      const w = lockWorld();
+      const p = distant(w);
+      const options = { waitFor: "1s", fair, permits: 3 };
+      const outcomes = await w.all(times(fair ? 131 : 300, () => p.tryWithLock("a", options, () => p.sleep(7))));
+      const waits = outcomes.flatMap(({ waitedMs }) => waitedMs ?? []);
+      expect(waits.length).toBeGreaterThan(0);
+      expect(Math.max(...waits)).toBeLessThanOrEqual(SECOND + TRIP_MS);
+    },
+  );
 
   test("keeps 100 permits on a heartbeat of a second", async () => {
     const w = lockWorld();
