@@ -26,6 +26,8 @@ interface Instance {
   store: HostedStore;
   visit: Visit;
   lastActiveAt: number;
+  /** On its own clock. */
+  lastSentAt: number;
 }
 
 function startInstance({ clock, reached }: World, first: Visit): Instance {
@@ -38,31 +40,32 @@ function startInstance({ clock, reached }: World, first: Visit): Instance {
     after: (delayMs, callback) => instance.visit.process.host.after(delayMs, callback),
     randomId: first.process.host.randomId,
   };
+  function link(): HostedStore {
+    instance.visit.hasSent = true;
+    instance.lastSentAt = host.now();
+    return instance.visit.link;
+  }
   const store: HostedStore = {
     [HOST]: host,
-    list: (prefix, cursor) => instance.visit.link.list(prefix, cursor),
-    read(key) {
-      instance.visit.hasSent = true;
-      return instance.visit.link.read(key);
-    },
+    list: (prefix, cursor) => link().list(prefix, cursor),
+    read: (key) => link().read(key),
     async swap(key, rev, next) {
       const isGuess = !instance.visit.hasSent;
-      instance.visit.hasSent = true;
-      const reply = await instance.visit.link.swap(key, rev, next);
+      const reply = await link().swap(key, rev, next);
       if (isGuess && reply.row?.rev === next.rev) reached.add("guess: right");
       else if (isGuess) reached.add(reply.row ? "guess: row changed" : "guess: row gone");
       return reply;
     },
   };
-  const instance = { store, visit: first, lastActiveAt: clock.now() };
+  const instance = { store, visit: first, lastActiveAt: clock.now(), lastSentAt: -Infinity };
   return instance;
 }
 
-/** Between two calls both clocks may go wrong together, as when a machine is resumed. Only a reply can show that. */
+/** Between two calls both clocks may stand still, as when a machine is resumed. Only a reply can show that. */
 function drawSlip(world: World, process: Process, idleMs: number): number {
   const { random } = world;
-  const slipMs = random.pick([-1, 1]) * random.between(MIN_SLIP_MS, MINUTE);
-  if (world.healed || slipMs < -idleMs || !random.chance(0.3)) return 0;
+  const slipMs = random.between(MIN_SLIP_MS, MINUTE);
+  if (world.healed || slipMs > idleMs || !random.chance(0.3)) return 0;
   world.fault(process.name, "clocks slip between calls", slipMs);
   process.hadWrongClock = true;
   return slipMs;
@@ -89,10 +92,9 @@ export function withWarmInstances(world: World, network: Network, odds: ProcessO
     // A freeze can stretch a round trip past any slip.
     const slipMs = odds.freeze > 0 ? 0 : drawSlip(world, process, clock.now() - instance.lastActiveAt);
     // Requests that were never answered count against the bound on resends for a minute.
-    const before = instance.visit.traffic;
-    if (clock.now() - before.lastSentAt < MINUTE) traffic.faults.push(...before.faults);
-    visit.shiftMs = host.now() + slipMs - process.host.now();
-    visit.wallShiftMs = host.wallNow() + slipMs - process.host.wallNow();
+    if (host.now() - slipMs - instance.lastSentAt < MINUTE) traffic.faults.push(...instance.visit.traffic.faults);
+    visit.shiftMs = host.now() - slipMs - process.host.now();
+    visit.wallShiftMs = host.wallNow() - slipMs - process.host.wallNow();
     instance.visit = visit;
     if (!world.healed && random.chance(0.05)) evictRows(world, instance.store);
     return { store: instance.store, traffic };
