@@ -22,6 +22,8 @@ export interface RowHandle<State> {
   latestAt(moment?: number): number;
   /** The quickest round trip so far, or 0 before the first. */
   tripMs(): number;
+  /** How much longer the last one took, which is a sign of load. */
+  lagMs(): number;
   /** Whether a write that was never answered names the revision that the row was last seen with. */
   hasWriteInDoubt(): boolean;
   /**
@@ -85,6 +87,7 @@ export function openRow<State>(settings: RowSettings, key: string, format: Forma
   let clock: ClockReading | undefined;
   let isClockSuspect = false;
   let tripMs: number | undefined;
+  let lastTripMs = 0;
   let writeInDoubt: { over: string | undefined } | undefined;
   // Written in a transaction since the last reply. That may have rolled back, so it justifies no answer.
   let uncommitted: Row | undefined;
@@ -100,7 +103,8 @@ export function openRow<State>(settings: RowSettings, key: string, format: Forma
       const { row, time } = await request(signal);
       clock = readClock(host, time, sent, isClockSuspect ? undefined : clock);
       isClockSuspect = false;
-      tripMs = Math.min(tripMs ?? Infinity, clock.at - sent.at);
+      lastTripMs = clock.at - sent.at;
+      tripMs = Math.min(tripMs ?? Infinity, lastTripMs);
       return { row, clock };
     };
   }
@@ -187,6 +191,7 @@ export function openRow<State>(settings: RowSettings, key: string, format: Forma
     host,
     latestAt,
     tripMs: () => tripMs ?? 0,
+    lagMs: () => lastTripMs - (tripMs ?? 0),
     hasWriteInDoubt: () => writeInDoubt !== undefined,
     update: (rule, limit, fresh = false) =>
       operate(limit, async (send) => {

@@ -10,6 +10,8 @@ const MAX_PAUSE_MS = 500;
 const PAUSE_PER_PLACE_MS = 2;
 // Where others are waiting too, one of them will soon look. More looks would only add swaps that lose.
 const PAUSE_AMONG_RIVALS_MS = 20;
+// The looks of a crowd slow down the holder's release, so they thin out as replies slow down.
+const PAUSE_PER_LAG = 6;
 // Our own release will look at the row anyway, and would have to wait for a look that is under way.
 const TRIPS_BETWEEN_LOOKS_WHILE_HOLDING = 10;
 // Handing the lock to another process costs two round trips more, so it is not worth asking for sooner.
@@ -30,7 +32,7 @@ export function withJitter(host: Host, ms: number): number {
 }
 
 export function startPolling(local: LocalLock, until: number): Polling {
-  const { host, latestAt, tripMs } = local.row;
+  const { host, latestAt, tripMs, lagMs } = local.row;
   const since = host.now();
   const patienceMs = Math.min(MAX_PATIENCE_MS, (until - since) / 2);
   // One share for the whole wait, since drawing one for each of many waiters at each look would be slow.
@@ -41,7 +43,7 @@ export function startPolling(local: LocalLock, until: number): Polling {
   /** From the start of one look to the next. It grows while nothing moves. The front of a queue looks most often, since all wait for it. */
   function pauseMs({ placed, ahead }: Refusal): number {
     const now = host.now();
-    const crowdMs = Math.max(movedAt > since ? PAUSE_AMONG_RIVALS_MS : 0, (now - since) / 32);
+    const crowdMs = Math.max(movedAt > since ? PAUSE_AMONG_RIVALS_MS + PAUSE_PER_LAG * lagMs() : 0, (now - since) / 32);
     const leastMs = MIN_PAUSE_MS + (placed ? ahead * PAUSE_PER_PLACE_MS : crowdMs);
     const holdingMs = local.holders.size > 0 ? TRIPS_BETWEEN_LOOKS_WHILE_HOLDING * tripMs() : 0;
     jitter ??= withJitter(host, MAX_PAUSE_MS) / MAX_PAUSE_MS;
