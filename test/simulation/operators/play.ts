@@ -1,4 +1,7 @@
 import { type Admin, createAdmin, RefusedError } from "../../../src/admin/index.ts";
+import { rowKey } from "../../../src/lease/keys.ts";
+import { DEFAULT_NAMESPACE } from "../../../src/lease/options.ts";
+import type { Store } from "../../../src/lease/store.ts";
 import { MINUTE } from "../../../src/options/duration.ts";
 import { type JobHistory, type Order, type SeenCall, tickName } from "../jobs/history.ts";
 import type { Stage } from "../jobs/invoke.ts";
@@ -67,11 +70,19 @@ function retry(stage: Stage, tick: number): void {
   }
 }
 
+/** As by hand in the store. An operator's `remove` leaves a blank row for a while. */
+async function deleteRow(store: Store): Promise<void> {
+  const key = rowKey(DEFAULT_NAMESPACE, "job", "job");
+  const { row } = await store.read(key);
+  if (row) await store.swap(key, row.rev, { ...row, deleteAt: 0 });
+}
+
 /** The call is kept apart from the others, since a job that was removed has no past. */
 async function callAfterRemoval(stage: Stage): Promise<SeenCall | undefined> {
   const { world, network, plan } = stage;
-  const { clock } = world;
-  void createAdmin({ store: network.direct() }).remove("job");
+  const { clock, random } = world;
+  const store = network.direct();
+  void (random.chance(0.5) ? createAdmin({ store }).remove("job") : deleteRow(store));
   await clock.drain();
   const calls: SeenCall[] = [];
   const delayMs = await heal(stage);
