@@ -58,7 +58,7 @@ export async function runSection(setting: SectionSetting, lock: Lock | MultiLock
   section.result = { by: call.name };
 
   if (!call.isHealed) {
-    const workMs = random.chance(plan.stores > 1 ? 0.25 : 0.15)
+    const workMs = random.chance(plan.stores > 1 ? 0.4 : 0.15)
       ? random.between(plan.leaseMs, 2.5 * plan.leaseMs)
       : random.between(0, random.pick([10, 100, 600]));
     setting.onWork(call, workMs);
