@@ -36,6 +36,8 @@ export async function finish(promise) {
   while (!isSettled) {
     if (vi.getTimerCount() === 0) throw new Error("The call is pending, and no timer is left that could end it.");
     await vi.advanceTimersToNextTimerAsync();
+    // That fires the other timers of the same moment too, but does not wait for what they start.
+    await vi.advanceTimersByTimeAsync(0);
   }
   return promise;
 }
