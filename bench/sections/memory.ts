@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { createGuard, memoryStore, type Store } from "../../dist/index.js";
 import { createLocks } from "../../dist/locks/index.js";
 import { expectReport, FIRST_TICK, heapBytes, noWork, repeat } from "../measure.ts";
@@ -41,6 +42,8 @@ function runJobs(store: Store): Call {
 }
 
 export async function memory(): Promise<string> {
+  // Or the engine would free the code of idle modules meanwhile, which could hide a growth of megabytes.
+  setFlagsFromString("--no-flush-bytecode");
   return table(
     ["Heap KB, after", ...COUNTS.map((count) => count.toLocaleString("en"))],
     [

@@ -21,15 +21,12 @@ export interface Server extends Address {
 /** One row, kept in the plainest way that the client offers. Its versions count up from 0. */
 export interface BareRow {
   create(state: string): Promise<unknown>;
-  read(): Promise<unknown>;
   /** Writes the version after `version`, if the row is still at that one, and says whether it did. */
   write(version: number, state: string): Promise<boolean>;
 }
 
 export interface Connection {
   store: Store;
-  /** The cheapest request that the same client can make. */
-  ping(): Promise<unknown>;
   bareRow?: BareRow;
   close(): unknown;
 }

@@ -33,12 +33,10 @@ export const dynamoDb: Backend = {
   protocol: "http",
   start: async () => (await import("./dynalite.ts")).startDynalite(TABLE),
   async connect(address) {
-    const { GetItemCommand } = await import("@aws-sdk/client-dynamodb");
     const { dynamoDbStore } = await import("../../src/stores/dynamodb/index.ts");
     const client = await dynamoDbClientAt(address);
     return {
       store: dynamoDbStore(client, { table: TABLE }),
-      ping: () => client.send(new GetItemCommand({ TableName: TABLE, Key: { pk: { S: "none" } } })),
       bareRow: await bareItem(client, TABLE),
       close: () => client.destroy(),
     };
@@ -58,7 +56,6 @@ export const upstash: Backend = {
     const client = await upstashClientAt(address);
     return {
       store: upstashStore(client),
-      ping: () => client.get("none"),
       bareRow: bareKey(client, (script, key, args) => client.eval(script, [key], args)),
       close() {},
     };
@@ -75,7 +72,6 @@ export const redis: Backend = {
     const client = await ioredisAt(address);
     return {
       store: redisStore(client),
-      ping: () => client.get("none"),
       bareRow: bareKey(client, (script, key, args) => client.eval(script, 1, key, ...args)),
       close: () => client.disconnect(),
     };
@@ -101,7 +97,6 @@ const zooKeeper: Backend = {
     let client = open();
     return {
       store: zooKeeperStore(() => client),
-      ping: () => ask((done) => client.exists("/", done)),
       bareRow: bareNode(client),
       close: () => client.close(),
     };
@@ -124,7 +119,6 @@ export const mongoDb: Backend = {
     const leases = client.db().collection<{ _id: string }>(TABLE);
     return {
       store: mongoDbStore(leases),
-      ping: () => client.db().command({ ping: 1 }),
       bareRow: bareDocument(leases),
       close: () => client.close(),
     };
@@ -139,7 +133,7 @@ const etcd: Backend = {
   async connect(address) {
     const { etcdStore } = await import("../../src/stores/etcd/index.ts");
     const bareRow = bareEtcdKey(httpUrl(address));
-    return { store: etcdStore({ url: httpUrl(address) }), ping: bareRow.read, bareRow, close() {} };
+    return { store: etcdStore({ url: httpUrl(address) }), bareRow, close() {} };
   },
 };
 

@@ -1,4 +1,4 @@
-// What a read and a conditional write cost with no library at all. The benchmark measures a run against these.
+// What a conditional write costs with no library at all. The benchmark measures a run against these.
 
 import type { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import type { Collection } from "mongodb";
@@ -10,12 +10,11 @@ import type { BareRow } from "./backend.ts";
 const KEY = "bare";
 
 export async function bareItem(client: DynamoDBClient, TableName: string): Promise<BareRow> {
-  const { GetItemCommand, PutItemCommand } = await import("@aws-sdk/client-dynamodb");
+  const { PutItemCommand } = await import("@aws-sdk/client-dynamodb");
   const Key = { pk: { S: KEY } };
   const item = (version: number, state: string) => ({ ...Key, rev: { S: `${version}` }, state: { S: state } });
   return {
     create: (state) => client.send(new PutItemCommand({ TableName, Item: item(0, state) })),
-    read: () => client.send(new GetItemCommand({ TableName, Key, ConsistentRead: true })),
     async write(version, state) {
       const condition = {
         ConditionExpression: "rev = :rev",
@@ -31,11 +30,10 @@ const SET_IF = `if redis.call('GET', KEYS[1]):sub(1, #ARGV[1]) ~= ARGV[1] then r
 redis.call('SET', KEYS[1], ARGV[2]) return 1`;
 
 export const bareKey = (
-  client: { get(key: string): Promise<unknown>; set(key: string, value: string): Promise<unknown> },
+  client: { set(key: string, value: string): Promise<unknown> },
   run: (script: string, key: string, args: string[]) => Promise<unknown>,
 ): BareRow => ({
   create: (state) => client.set(KEY, `0:${state}`),
-  read: () => client.get(KEY),
   write: async (version, state) => (await run(SET_IF, KEY, [`${version}:`, `${version + 1}:${state}`])) === 1,
 });
 
@@ -46,7 +44,6 @@ export const bareSqlRow = (
 ): BareRow => ({
   create: (state) =>
     query(`insert into ${DEFAULT_TABLE} (id, rev, state) values (${mark(1)}, '0', ${mark(2)})`, [KEY, state]),
-  read: () => query(`select rev, state from ${DEFAULT_TABLE} where id = ${mark(1)}`, [KEY]),
   async write(version, state) {
     const text = `update ${DEFAULT_TABLE} set rev = ${mark(1)}, state = ${mark(2)} where id = ${mark(3)} and rev = ${mark(4)}`;
     return (await query(text, [`${version + 1}`, state, KEY, `${version}`])) === 1;
@@ -55,13 +52,11 @@ export const bareSqlRow = (
 
 export const bareNode = (client: Client): BareRow => ({
   create: (state) => ask((done) => client.create(`/${KEY}`, Buffer.from(state), done)),
-  read: () => ask((done) => client.getData(`/${KEY}`, done)),
   write: (version, state) => ask((done) => client.setData(`/${KEY}`, Buffer.from(state), version, done)).then(Boolean),
 });
 
 export const bareDocument = (documents: Collection<{ _id: string }>): BareRow => ({
   create: (state) => documents.updateOne({ _id: KEY }, { $set: { rev: 0, state } }, { upsert: true }),
-  read: () => documents.findOne({ _id: KEY }),
   async write(version, state) {
     const result = await documents.updateOne({ _id: KEY, rev: version }, { $set: { rev: version + 1, state } });
     return result.matchedCount === 1;
@@ -75,7 +70,6 @@ export function bareEtcdKey(url: string): BareRow {
   const pair = (state: string) => ({ key, value: Buffer.from(state).toString("base64") });
   return {
     create: (state) => post("put", pair(state)),
-    read: () => post("range", { key }),
     async write(version, state) {
       // etcd's versions count up from 1.
       const compare = [{ key, target: "VERSION", version: version + 1 }];

@@ -28,7 +28,6 @@ const openPostgres: Open = async (address) => {
   const pool = new Pool({ connectionString: urlOf(address), max: 1 }).on("error", () => {});
   return {
     store: postgresStore(pool),
-    ping: () => pool.query("select 1"),
     bareRow: bareSqlRow(
       async (text, values) => (await pool.query(text, values)).rowCount,
       (at) => `$${at}`,
@@ -44,7 +43,6 @@ const openMySql: Open = async (address) => {
   const pool = createPool({ uri: urlOf(address), connectionLimit: 1 });
   return {
     store: mysqlStore(pool),
-    ping: () => pool.query("select 1"),
     bareRow: bareSqlRow(
       async (text, values) => (await pool.query<ResultSetHeader>(text, values))[0].affectedRows,
       () => "?",
@@ -60,7 +58,6 @@ const openSqlite: Open = async ({ detail = "" }) => {
   const client = createClient({ url: detail, timeout: 1000 });
   return {
     store: sqliteStore(client),
-    ping: () => client.execute("select 1"),
     createTable: () => client.executeMultiple(`PRAGMA journal_mode = WAL; ${createTableSql()}`),
     close: () => client.close(),
   };
