@@ -1,6 +1,5 @@
 // Each client is imported when it is needed, because a killed contender is started again and again.
 
-import { ask } from "../../src/stores/zookeeper/client.ts";
 import { LOOPBACK } from "../loopback.ts";
 import { findEtcd, startEtcd } from "../servers/etcd.ts";
 import { findMongoDb, startMongoDb } from "../servers/mongodb.ts";
