@@ -1,7 +1,7 @@
 export type { AlertType, ErrorText, RunResult } from "../jobs/ledger.ts";
 export type { Secret } from "../triggers/http/secret.ts";
 export { createAdmin } from "./admin.ts";
-export type { Alert } from "./alerts/raise.ts";
+export type { Alert, OnAlert } from "./alerts/raise.ts";
 export type {
   Admin,
   AdminOptions,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Redis } from "ioredis";
 import pg from "pg";
-import { LeaseLostError } from "tickguard";
+import { LeaseLostError, memoryStore } from "tickguard";
 import { createLocks } from "tickguard/locks";
 import { redisStore } from "tickguard/redis";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -133,7 +133,8 @@ describe.skipIf(!(await findPostgres()) || !(await findRedis()))("the recipe for
   ])("a cache over a lagging replica, with againAfterMs %i, ends up %s", async (againAfterMs, expected) => {
     let replica = "old";
     const id = `lagging ${againAfterMs}`;
-    const reader = createCache(newLocks(), redis, async () => replica);
+    // Its locks are apart from the writer's, so that the test can place each rebuild straight after a delete.
+    const reader = createCache(createLocks({ store: memoryStore() }), redis, async () => replica);
     // A rebuild follows each delete, and the replica catches up only after the first of them.
     async function del(key) {
       await redis.del(key);

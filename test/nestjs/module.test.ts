@@ -158,7 +158,7 @@ test.each([
   ["a transient provider", () => [scoped(Scope.TRANSIENT)], "singleton"],
   ["a wrong schedule", () => [marked(Scheduled("0 25 * * *", { name: "nightly" }))], "hour field"],
   ["no schedule", () => [marked(Scheduled(undefined))], "schedule"],
-  ["an unknown option", () => [marked(Scheduled(HOURLY, { timeZone: "UTC" }))], 'Unknown option "timeZone"'],
+  ["an unknown option", () => [marked(Scheduled(HOURLY, { retries: 3 }))], 'Unknown option "retries"'],
   ["an empty name", () => [marked(Scheduled(HOURLY, { name: "" }))], "The name of"],
 ])("%s stops the application at start, naming the class and the method", async (_, providers, words) => {
   const error = await boot({ providers: providers() }).catch((thrown) => thrown);

@@ -12,8 +12,8 @@ const LAYERS = [
   ["stores"],
   ["triggers"],
   ["admin"],
-  ["scheduler"],
-  ["telemetry", "cli", "cdk", "nestjs", "testing"],
+  ["scheduler", "telemetry"],
+  ["cli", "cdk", "nestjs", "testing"],
   ["index.ts"],
 ];
 

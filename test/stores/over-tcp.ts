@@ -42,7 +42,7 @@ export function behavesOverTcp(server, connect, { tripsOfALostSwap = 1 } = {}) {
 
   conforms("conformance", () => nextRival().store);
 
-  test("a run is three round trips, and a skip is one", async () => {
+  test("a first run is three round trips, a later one two, and a skip one", async () => {
     const trips = vi.fn();
     const store = await proxied(trips);
     const count = async (call) => {
@@ -57,7 +57,7 @@ export function behavesOverTcp(server, connect, { tripsOfALostSwap = 1 } = {}) {
       skip: await count(run(tick)),
       laterRun: await count(run(+tick + 60_000)),
       lostSwap: await count(() => store.swap(`default/job/${name}`, "old", { rev: "new", state: "{}" })),
-    }).toEqual({ firstRun: 3, skip: 1, laterRun: 3, lostSwap: tripsOfALostSwap });
+    }).toEqual({ firstRun: 3, skip: 1, laterRun: 2, lostSwap: tripsOfALostSwap });
   });
 
   test("a tick that reaches eight clients at once runs once", async () => {

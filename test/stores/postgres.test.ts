@@ -107,7 +107,7 @@ describe.skipIf(!(await findPostgres()))("PostgreSQL", () => {
 
       await pool.open().execute(`grant select, insert, update on ${table} to ${table}`);
       await store.swap("due", undefined, { rev: "r", state: "{}", deleteAt: 1 });
-      for (const statements of [4, 3]) {
+      for (const statements of [4, 2]) {
         logQuery.mockClear();
         expect(await patientGuard(store).run({ name: "a" }, () => {})).toMatchObject({ lease: "released" });
         expect(logQuery).toHaveBeenCalledTimes(statements);

@@ -5,10 +5,14 @@ import { join } from "node:path";
 import { inspect, promisify } from "node:util";
 import { sql } from "drizzle-orm";
 import { ConfigError } from "tickguard";
+import { createLocks } from "tickguard/locks";
 import { storeConformance } from "tickguard/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { listKeys } from "./conforms.ts";
 import { failureOf, patientGuard, tick } from "./over-tcp.ts";
+
+/** Rows are remembered by the store object, so a run on a copy reads first. */
+const cold = (store) => ({ ...store });
 
 const root = join(import.meta.dirname, "../..");
 
@@ -87,7 +91,7 @@ export function behavesAsSql({ entry, dialect, module, open, withReplicas, logsW
     const withSweep = logsWrites ? 4 : 3;
     const statementsOf = async (minute) => {
       logQuery.mockClear();
-      await patientGuard(store).run({ name: "a", tick: +tick + minute * 60_000 }, () => {});
+      await patientGuard(cold(store)).run({ name: "a", tick: +tick + minute * 60_000 }, () => {});
       return [logQuery.mock.calls.length, (await listKeys(store, "old/")).length];
     };
     expect(await statementsOf(0)).toEqual([3, 0]);
@@ -99,11 +103,21 @@ export function behavesAsSql({ entry, dialect, module, open, withReplicas, logsW
     expect(await listKeys(store, "")).toEqual(["default/job/a", "kept/later", "kept/paused"]);
   });
 
+  test("due rows go under locks with new names too, which read nothing", async () => {
+    const { store, table } = await newStore(open());
+    const locks = createLocks({ store, storeTimeout: "1m" });
+    await locks.withLock("first", () => {});
+    const old = Array.from({ length: 150 }, (_, at) => `('old/${at}', 'r', '{}', ${at})`);
+    await execute(sql`insert into ${sql.identifier(table)} values ${sql.raw(old.join())}`);
+    for (let order = 0; order < 110; order++) await locks.withLock(`order:${order}`, () => {});
+    expect(await listKeys(store, "old/")).toEqual([]);
+  });
+
   test("a job whose own row is long past deleteAt runs at no extra cost, and keeps its row", async () => {
     const logQuery = vi.fn();
     const { store, table } = await newStore(open({ logger: { logQuery } }));
-    const guard = patientGuard(store);
-    await guard.run({ name: "a" }, () => {});
+    await patientGuard(store).run({ name: "a" }, () => {});
+    const guard = patientGuard(cold(store));
     await execute(sql`update ${sql.identifier(table)} set delete_at = 1`);
     logQuery.mockClear();
     expect(await guard.run({ name: "a", tick }, () => {})).toMatchObject({ lease: "released" });

@@ -64,7 +64,7 @@ describe.skipIf(!(await findZooKeeper()))("ZooKeeper", () => {
       client = open();
       return (await rival.run(job, () => {})).reason;
     });
-    expect(outcome).toEqual({ status: "ran", value: "running", lease: "released" });
+    expect(outcome).toEqual({ status: "ran", tick, value: "running", lease: "released" });
     expect(await rival.run(job, () => {})).toMatchObject({ reason: "duplicate" });
   });
 

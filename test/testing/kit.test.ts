@@ -8,7 +8,7 @@ const elapsedMs = (store) => store.now() - Date.parse(now);
 
 test("the kit exports these and no more", () => {
   expect(Object.keys(kit).sort().join(" ")).toBe(
-    "executionContext lambdaContext ruleEvent scheduledController schedulerEvent storeConformance testStore",
+    "commitConformance executionContext lambdaContext ruleEvent scheduledController schedulerEvent storeConformance testStore",
   );
 });
 

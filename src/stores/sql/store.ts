@@ -33,6 +33,8 @@ export interface Dialect {
 const SWEEP_SIZE = 100;
 // Waiting lets due rows gather, so that one statement serves many.
 const SWEEP_DELAY_MS = 60 * MINUTE;
+// A read tells whether rows are due, but a lock with a new name is taken without one. This keeps clean-up ahead of growth.
+const MAX_NEW_ROWS_UNREAD = SWEEP_SIZE / 2;
 
 /** For keys that sort by byte. They are ASCII, and none holds its last character. */
 export const idInRange = (prefix: string): Statement => sql`id >= ${prefix} and id < ${`${prefix}\x7f`}`;
@@ -57,6 +59,7 @@ export function sqlStore(client: Client, tableName: string, dialect: Dialect): S
   const { clock, table } = dialect;
   let isSweepDue = false;
   let noSweepUntil = 0;
+  let newRowsUnread = 0;
 
   const fail = (error: unknown): never => {
     throw explain(error, tableName, client.entry, dialect.faults);
@@ -95,19 +98,24 @@ export function sqlStore(client: Client, tableName: string, dialect: Dialect): S
     });
   }
 
+  async function read(key: string): Promise<Snapshot> {
+    newRowsUnread = 0;
+    const result = await select(key);
+    const now = Number(result.clock);
+    const oldest = Number(result.oldest ?? Infinity);
+    // The caller's own row is no reason, since the swap will renew it.
+    isSweepDue = now >= noSweepUntil && oldest + SWEEP_DELAY_MS <= now && oldest !== Number(result.due ?? NaN);
+    return toSnapshot(result);
+  }
+
   return {
-    async read(key) {
-      const result = await select(key);
-      const now = Number(result.clock);
-      const oldest = Number(result.oldest ?? Infinity);
-      // The caller's own row is no reason, since the swap will renew it.
-      isSweepDue = now >= noSweepUntil && oldest + SWEEP_DELAY_MS <= now && oldest !== Number(result.due ?? NaN);
-      return toSnapshot(result);
-    },
+    read,
 
     async swap(key, rev, next) {
       const snapshot = toSnapshot(await write({ key, rev, next: toStored(next) }));
-      if (isSweepDue && snapshot.row?.rev === next.rev) await sweep(snapshot.time.earliest);
+      if (snapshot.row?.rev !== next.rev) return snapshot;
+      if (rev === undefined && ++newRowsUnread >= MAX_NEW_ROWS_UNREAD) await read(key).catch(() => {});
+      if (isSweepDue) await sweep(snapshot.time.earliest);
       return snapshot;
     },
 
