@@ -181,6 +181,9 @@ export const RUNS_PER_COPY = 8;
 /** How many ranges of ticks that did not succeed a row keeps. */
 export const MAX_RANGES = 12;
 
+/** How many separate ranges operators may ask for at a time. */
+export const MAX_REQUESTED_RANGES = 24;
+
 /** A tick that is further ahead of the store's clock is a test event, and does not move the watermark. */
 export const MAX_AHEAD_MS = 60_000;
 

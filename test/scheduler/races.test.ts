@@ -145,6 +145,14 @@ describe("when the schedule changes, a tick that only the old one has", () => {
     await job.wake();
     expect(job.ticks()).toEqual(["12:00", "12:01", "12:02"]);
   });
+
+  test("still runs if the backfill has more ticks than the row keeps of its past", async () => {
+    const job = scheduled({ schedule: "0-19 12 * * *" }, { start: today("12:30") });
+    await job.wake();
+    await job.admin.backfill("job", { from: today("12:00"), to: today("12:19") });
+    await job.wake(job.build({ jobs: { job: { schedule: "0 12 * * *" } } }));
+    expect(new Set(job.ticks()).size).toBe(20);
+  });
 });
 
 test("the row stays small while a backfill runs ahead of a tick that keeps the line waiting", async () => {

@@ -2,7 +2,7 @@
 
 import type { StoreTime } from "../../lease/store.ts";
 import type { Timetable } from "../../options/schedule.ts";
-import { type Ledger, liveLease, type OpenTick, withOpen } from "../ledger.ts";
+import { type Ledger, liveLease, MAX_REQUESTED_RANGES, type OpenTick, withOpen } from "../ledger.ts";
 import { type Change, type ChangeRule, isKnown, refuse, UNCHANGED, UNKNOWN, write } from "./change.ts";
 import { abandon } from "./release.ts";
 
@@ -15,7 +15,6 @@ export interface Request {
 
 // Each may have a checkpoint of 16 KB, and all of them must fit in a row.
 const MAX_OPEN = 12;
-const MAX_REQUESTED_RANGES = 24;
 
 function isFull({ open, settled }: Ledger): boolean {
   return open.length > MAX_OPEN || settled.filter(({ fate }) => fate === "requested").length > MAX_REQUESTED_RANGES;

@@ -1,7 +1,7 @@
 // A range is read with the job's present schedule, so a new schedule would lose the old ticks inside it.
 
 import type { Timetable } from "../../options/schedule.ts";
-import { type Ledger, MAX_RANGES } from "../ledger.ts";
+import { type Ledger, MAX_RANGES, MAX_REQUESTED_RANGES } from "../ledger.ts";
 import { only, type Range } from "../ranges.ts";
 
 // A lost range with no cause may be several that have grown into one, with successes between them.
@@ -20,10 +20,13 @@ function tickByTick(range: Range, { next }: Timetable, max: number): Range[] {
  * range stays whole, and stands for the ticks that the new schedule has in it.
  */
 export function nameOldTicks(ledger: Ledger, old: Timetable): Ledger {
-  let room = MAX_RANGES - ledger.settled.length;
+  const requested = ledger.settled.filter(({ fate }) => fate === "requested").length;
+  // Requests have a bound of their own, and take no room from the past.
+  const room = { requested: MAX_REQUESTED_RANGES - requested, past: MAX_RANGES - (ledger.settled.length - requested) };
   const settled = ledger.settled.flatMap((range) => {
-    const parts = isOfKnownTicks(range) ? tickByTick(range, old, room + 1) : [range];
-    room -= parts.length - 1;
+    const kind = range.fate === "requested" ? "requested" : "past";
+    const parts = isOfKnownTicks(range) ? tickByTick(range, old, room[kind] + 1) : [range];
+    room[kind] -= parts.length - 1;
     return parts;
   });
   return { ...ledger, settled };
