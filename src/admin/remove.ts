@@ -45,7 +45,9 @@ export async function removeJob(settings: AdminSettings, job: Job): Promise<{ is
     const lease = liveLease(ledger, time);
     if (lease) return refusal("running", `it is running on ${lease.holder}. Pause it, and wait for that run`);
     removed = ledger;
-    return { next: anyJobFormat.decode(NO_ROW, job.rowKey), result: undefined };
+    // The next fence comes from the clock alone, so a clock that tells only the second must first pass this one.
+    const holdUntil = ledger.fence > time.earliest * 1000 ? time.latest : undefined;
+    return { next: { ...anyJobFormat.decode(NO_ROW, job.rowKey), holdUntil }, result: undefined };
   };
   const row = openRow(expiring(settings, KEEP_BLANK_JOB_MS), job.rowKey, anyJobFormat);
   const error = await row.update(blank, limitOf(settings));

@@ -78,6 +78,11 @@ function mayNotHaveBeenScheduled(
   return hasRun && from < tick && tick < Math.min(to, scheduledSince);
 }
 
+/** For a tick that the row has no range for. It would still have this one, unless the tick has been run again since. */
+function isOutOfDate({ scheduler }: Ledger, remembered: Range | undefined, tick: number): boolean {
+  return remembered?.fate === "lost" || tick > (scheduler?.knownSince ?? -Infinity);
+}
+
 function underScheduler(ledger: Ledger, tick: number, remembered: Remembered): Verdict {
   const standing = standingOf(ledger, tick, timetableFor(ledger));
   const range = ledger.settled.find((each) => covers(each, tick));
@@ -89,6 +94,7 @@ function underScheduler(ledger: Ledger, tick: number, remembered: Remembered): V
     return tick < (ledger.scheduledSince ?? 0) ? { status: "unknown" } : { status: "waiting", reason: "due" };
   }
   if (range && !remembered.entry && mayNotHaveBeenScheduled(ledger, range, tick)) return { status: "unknown" };
+  if (!range && isOutOfDate(ledger, remembered.range, tick)) return fromHistory({ ...remembered, range: undefined });
   // Old lost ranges grow into one, which takes in the successes between them and may then be resolved whole.
   const mayHoldSuccesses =
     standing === "forgotten" || (standing === "resolved" && remembered.entry?.result === "succeeded");

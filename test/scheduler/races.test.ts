@@ -166,7 +166,30 @@ test("the row stays small while a backfill runs ahead of a tick that keeps the l
   expect((await job.state()).length).toBeLessThan(2048);
 });
 
+test("a rerun whose copy to the history was lost is not shown by the tick's earlier fate", async () => {
+  let isMended = false;
+  const options = { missedTicks: "every", maxAttempts: 1 };
+  const run = ({ tick }) => !isMended && clockOf(tick) === "12:00" && failing();
+  const job = scheduled({ ...options, schedule: "* * * * *", run });
+  await job.wakeUntil("12:10");
+  isMended = true;
+  await job.admin.trigger("job", { tick: today("12:00") });
+  const unrecorded = job.build({ history: false });
+  await job.wakeUntil("12:30", () => job.launch(unrecorded));
+  await job.wake(job.build({ jobs: { job: { ...options, schedule: HOURLY } } }));
+  expect(await shownAt(job, today("12:00"))).toBe("unknown");
+});
+
 describe("remove", () => {
+  test("lets the fence rise, on a store that tells its time to the second", async () => {
+    const job = scheduled({ schedule: HOURLY }, { widthMs: 1000 });
+    await job.wake();
+    await job.admin.remove("job");
+    await job.wakeUntil("12:01");
+    const [before, after] = job.started.map(({ run }) => run.fence);
+    expect(after).toBeGreaterThan(before);
+  });
+
   test("does not take the job's first run for its own write", async () => {
     const job = scheduled({ schedule: "1 12 * * *" });
     await job.wakeUntil("12:00");
