@@ -27,9 +27,8 @@ function trouble(event: GuardEvent): string | undefined {
 function report(outcome: Outcome<void>, { warn }: Call): Report {
   if (outcome.status === "skipped") warn(outcome.message);
   if (outcome.status === "ran" && outcome.lease === "lost") warn("The command succeeded, but had lost its lease.");
-  // With 0, Kubernetes would end its retries and call the Job complete.
-  const hidesFailure = outcome.status === "skipped" && outcome.unfinished;
-  return { json: outcome, lines: [], exit: hidesFailure ? EXIT.unhealthy : EXIT.done };
+  if (outcome.status === "skipped" && outcome.unfinished) warn("This tick is not known to have succeeded.");
+  return { json: outcome, lines: [], exit: EXIT.done };
 }
 
 function reportFailure(error: unknown, { warn, hide }: Call): Report {
@@ -60,7 +59,7 @@ export const run: Command = {
   ],
   details: [
     "Cron, Kubernetes or your CI starts it. --schedule only tells which tick the call is for.",
-    "It exits with the command's code. A skip exits with 0, or with 3 if that would hide a failed tick.",
+    "It exits with the command's code. A skip exits with 0 and says why.",
     "The command gets TICKGUARD_TICK, TICKGUARD_FENCE and TICKGUARD_IDEMPOTENCY_KEY.",
   ],
   examples: [
