@@ -43,8 +43,8 @@ function succeed(ledger: Ledger, tick: number | undefined, timetable: Timetable 
   return isTestEvent ? next : { ...next, lastSucceeded: Math.max(tick, lastSucceeded) };
 }
 
-/** However a run that has committed ends, its success stands. Only its duration grows. */
-function endCommitted(ledger: Ledger, endedAt: number): Ledger {
+/** For a run whose result is recorded already, and stands. Only its duration grows. */
+function endLatest(ledger: Ledger, endedAt: number): Ledger {
   const runs = ledger.runs.map((run, at) =>
     at === 0 ? { ...run, durationMs: Math.max(run.durationMs, endedAt - run.startedAt) } : run,
   );
@@ -121,8 +121,7 @@ export function finish(
   const { result, checkpoint, afterMs, error, endedAt, inTime } = ending;
   const lease = ownLease(ledger, token);
   const idleUntil = holdEnd(endedAt, policy.idleAtLeastFor);
-  if (lease && hasCommitted(ledger))
-    return { next: endCommitted({ ...ledger, idleUntil }, endedAt), result: "released" };
+  if (lease && hasCommitted(ledger)) return { next: endLatest({ ...ledger, idleUntil }, endedAt), result: "released" };
   if (lease) {
     const reached = reach(leasedTick(ledger, lease), checkpoint, policy);
     const saved = withOpen(ledger, { ...reached, notBefore: holdEnd(endedAt, afterMs) });
@@ -142,5 +141,7 @@ export function finish(
   // It is recorded already. Only an end that turned out later than first thought is worth a write.
   const isLatest = !ledger.lease && run === runs[0];
   const endedLater = idleUntil !== undefined && idleUntil > (ledger.idleUntil ?? -Infinity);
-  return isLatest && endedLater ? { next: { ...ledger, idleUntil }, result: "released" } : { result: "released" };
+  if (!isLatest || !endedLater) return { result: "released" };
+  // The run's end moves with the hold, since health tells from it whether the store's clock was ahead.
+  return { next: endLatest({ ...ledger, idleUntil }, endedAt), result: "released" };
 }

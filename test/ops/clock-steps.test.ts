@@ -33,6 +33,19 @@ test.each([
   expect(await status()).toMatchObject({ health: "ok" });
 });
 
+test("a hold that the release moves ahead, after a step during the run, makes the job stuck", async () => {
+  const { replica, storeClock, time, status } = deployment({ schedule: { fixedDelay: "1m" } });
+  replica({
+    work() {
+      storeClock.aheadMs = 6 * HOUR;
+    },
+  });
+  await time.advance(0.5 * MINUTE);
+  storeClock.aheadMs = 0;
+  await time.advance(10 * MINUTE);
+  expect(await status()).toMatchObject({ health: "stuck", explanation: expect.stringContaining("A hold until") });
+});
+
 test("a lease that was stamped ahead, and whose run died, makes the job stuck until it is released", async () => {
   const { replica, storeClock, time, status, admin, runs } = deployment({ schedule: { fixedDelay: "1m" } });
   storeClock.aheadMs = 6 * HOUR;
