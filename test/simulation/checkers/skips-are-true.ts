@@ -5,6 +5,12 @@ import { leaseMs } from "../jobs/plan.ts";
 // A store's clock that is a second wide adds up to this to a lease or a hold.
 const WIDTH_MS = 2000;
 
+/** Whether a rival took its lease before its job could start, after which it got another. That is two grants. */
+function wasGrantedTwice({ run, traffic }: SeenCall, calls: SeenCall[]): boolean {
+  const [first = Infinity] = traffic.writes;
+  return calls.some((rival) => run && rival.run && first < rival.run.grantedAt && rival.run.grantedAt < run.grantedAt);
+}
+
 /** Whether what others had written by then can explain the skip. Other checkers judge `duplicate` and `paused`. */
 function isExplained({ calls, orders, runs, plan }: JobHistory, call: SeenCall, reason: SkipReason): boolean {
   const { lockAtLeastFor, idleAtLeastFor, maxAttempts, maxLegs, storeTimeout } = plan.options;
@@ -30,7 +36,8 @@ function isExplained({ calls, orders, runs, plan }: JobHistory, call: SeenCall, 
       // So may one that an operator freed before its job started, whose caller then got another.
       const freed = orders.filter(({ fence }) => fence && !runs.some((run) => run.fence === fence));
       const unseen = writesOf(freed).filter((at) => at <= decidedAt);
-      return tries.length + unseen.length >= maxAttempts || legs.length >= maxLegs;
+      const takenOver = writers.filter((writer) => wasGrantedTwice(writer, calls));
+      return tries.length + unseen.length + takenOver.length >= maxAttempts || legs.length >= maxLegs;
     }
     case "too-soon":
       return writers.some(
