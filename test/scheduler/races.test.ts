@@ -83,6 +83,21 @@ describe("an extra run", () => {
   });
 });
 
+test("a backfill leaves an extra run lost that lies a millisecond after a lost tick", async () => {
+  let isDown = true;
+  const job = scheduled({ schedule: HOURLY, missedTicks: "every", maxAttempts: 1, run: () => isDown && failing() });
+  const extra = today("12:00") + 1;
+  await job.wake();
+  await job.admin.trigger("job");
+  await job.wakeUntil("13:00");
+  expect(job.started.map(({ run }) => run.tick.getTime())).toEqual([today("12:00"), extra, today("13:00")]);
+
+  isDown = false;
+  await job.admin.backfill("job", { from: today("12:00"), to: today("13:00") });
+  await job.wakeUntil("13:05");
+  expect(await job.status()).toMatchObject({ health: "failing", lost: [{ from: new Date(extra) }] });
+});
+
 test("a backfill of a tick that is running keeps a later tick from replacing it", async () => {
   const run = async ({ tick, attempt }, self) => {
     if (clockOf(tick) === "12:00" && attempt === 1) await self.sleep(30 * SECOND).then(failing);
