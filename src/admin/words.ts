@@ -1,9 +1,9 @@
-import { DAY, MINUTE, SECOND } from "../options/duration.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../options/duration.ts";
 import { toIso } from "../options/tick.ts";
 
 const UNITS: [string, number][] = [
   ["d", DAY],
-  ["h", 60 * MINUTE],
+  ["h", HOUR],
   ["m", MINUTE],
   ["s", SECOND],
 ];

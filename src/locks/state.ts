@@ -1,5 +1,5 @@
 import { decodeVersioned, type Format, isCount, isTime, type Versioned } from "../lease/format.ts";
-import { MINUTE } from "../options/duration.ts";
+import { HOUR } from "../options/duration.ts";
 
 // All times here are epoch milliseconds on the store's clock.
 
@@ -38,7 +38,7 @@ export const MAX_WAITERS = 128;
 export const MAX_HOLDER_BYTES = 64;
 
 /** There is a row for each name, such as each order, and a free one holds nothing worth keeping. */
-export const LOCK_RETAIN_MS = 60 * MINUTE;
+export const LOCK_RETAIN_MS = HOUR;
 
 const FREE = '{"tickguard":1,"fence":0,"lostBelow":0,"permits":1,"holders":[],"waiters":[]}';
 

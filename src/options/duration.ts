@@ -6,6 +6,7 @@ export type Duration = number | string;
 
 export const SECOND = 1000;
 export const MINUTE = 60_000;
+export const HOUR = 3_600_000;
 export const DAY = 86_400_000;
 
 const MAX_DURATION_MS = 36_500 * DAY;
@@ -14,7 +15,7 @@ const UNITS = [
   { names: /^(ms|msecs?|millis(econds?)?)$/, ms: 1 },
   { names: /^s(ec(ond)?s?)?$/, ms: SECOND },
   { names: /^m(in(ute)?s?)?$/, ms: MINUTE },
-  { names: /^h((ou)?rs?)?$/, ms: 60 * MINUTE },
+  { names: /^h((ou)?rs?)?$/, ms: HOUR },
   { names: /^d(ays?)?$/, ms: DAY },
   { names: /^w((ee)?ks?)?$/, ms: 7 * DAY },
 ];

@@ -1,8 +1,8 @@
-import { MINUTE, parseDuration } from "../options/duration.ts";
+import { HOUR, MINUTE, parseDuration } from "../options/duration.ts";
 import type { JobConfig } from "./options.ts";
 
 const DEFAULT_BACKOFF_MS = MINUTE;
-const MAX_BACKOFF_MS = 60 * MINUTE;
+const MAX_BACKOFF_MS = HOUR;
 
 /** A first wait that is over an hour is kept as it is. */
 function doubling(firstMs: number, failures: number): number {

@@ -1,4 +1,4 @@
-import { DAY, MINUTE, SECOND } from "../options/duration.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../options/duration.ts";
 import { ConfigError, invalid } from "../options/errors.ts";
 import type { CronSchedule, StoredSchedule } from "../options/schedule.ts";
 import { calendarOf } from "./calendar.ts";
@@ -73,7 +73,7 @@ export function ticksOf(schedule: StoredSchedule, { onlyPromised = false } = {})
   };
 }
 
-const RATE_UNITS: Record<string, number> = { minute: MINUTE, hour: 60 * MINUTE, day: DAY };
+const RATE_UNITS: Record<string, number> = { minute: MINUTE, hour: HOUR, day: DAY };
 
 function parseRate(text: string, { cron }: CronSchedule): number {
   const [, amount, unit = ""] = /^\s*(\d{1,6})\s*(minute|hour|day)s?\s*$/.exec(text.toLowerCase()) ?? [];

@@ -1,12 +1,12 @@
 import { deleteCookie, getSignedCookie, setSignedCookie } from "hono/cookie";
-import { MINUTE, SECOND } from "../../options/duration.ts";
+import { HOUR, SECOND } from "../../options/duration.ts";
 import { ConfigError } from "../../options/errors.ts";
 import { type Parser, parseFunction } from "../../options/parse-options.ts";
 import { bearerToken, matchesSecret, threw } from "../../triggers/http/secret.ts";
 import type { Access, AppContext } from "./context.ts";
 
 const COOKIE = "tickguard_session";
-const SESSION_MS = 12 * 60 * MINUTE;
+const SESSION_MS = 12 * HOUR;
 
 // The cookie is its own expiry, signed. It does not give the token away, and a new token ends every session.
 const signingKey = (token: string): string => `${COOKIE} ${token}`;

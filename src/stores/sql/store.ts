@@ -1,7 +1,7 @@
 // What the SQL stores share. Each call is one statement on any connection.
 
 import { exactly, type NextRow, PAGE_SIZE, type Row, type Snapshot, type Store } from "../../lease/store.ts";
-import { MINUTE } from "../../options/duration.ts";
+import { HOUR } from "../../options/duration.ts";
 import { type Client, type Result, unknownReply } from "./client.ts";
 import { explain, type Faults, looksLike } from "./explain.ts";
 import { raw, type Statement, sql } from "./statement.ts";
@@ -32,7 +32,7 @@ export interface Dialect {
 
 const SWEEP_SIZE = 100;
 // Waiting lets due rows gather, so that one statement serves many.
-const SWEEP_DELAY_MS = 60 * MINUTE;
+const SWEEP_DELAY_MS = HOUR;
 // A read tells whether rows are due, but a lock with a new name is taken without one. This keeps clean-up ahead of growth.
 const MAX_NEW_ROWS_UNREAD = SWEEP_SIZE / 2;
 

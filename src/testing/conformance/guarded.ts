@@ -2,7 +2,7 @@ import { createGuard, type Guard } from "../../jobs/guard.ts";
 import type { Outcome } from "../../jobs/outcome.ts";
 import type { Run } from "../../jobs/run.ts";
 import type { Store } from "../../lease/store.ts";
-import { MINUTE } from "../../options/duration.ts";
+import { HOUR, MINUTE } from "../../options/duration.ts";
 import { check, checkEqual, conformanceCase, eventually, sleep } from "./case.ts";
 
 // These cases are about who wins, so a slow machine gets all the time it needs.
@@ -14,7 +14,7 @@ const summary = (outcome: Outcome<unknown>): string =>
 export const guardedCases = [
   conformanceCase("a tick that reaches many guards at once runs once", async ({ rivals, namespace }) => {
     const guards = (await rivals(8)).map((store) => guardOn(store, namespace));
-    const first = Date.now() - 60 * MINUTE;
+    const first = Date.now() - HOUR;
     const fences: number[] = [];
     for (let round = 1; round <= 3; round++) {
       const job = { name: "race", tick: first + round * MINUTE };

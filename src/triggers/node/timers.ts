@@ -1,6 +1,6 @@
 // When a replica calls on its job. Which tick then runs is up to the ledger.
 
-import { MINUTE, SECOND } from "../../options/duration.ts";
+import { HOUR, MINUTE, SECOND } from "../../options/duration.ts";
 import type { Ticks } from "../../schedules/ticks.ts";
 import type { Receipt, Runner } from "./runner.ts";
 
@@ -9,7 +9,7 @@ const MAX_SLEEP_MS = MINUTE;
 // A store that tells its time to the second may still refuse once the delay is over.
 const RECHECK_MS = 500;
 const RETRY_STORE_MS = 30 * SECOND;
-const MAX_LATE_MS = 60 * MINUTE;
+const MAX_LATE_MS = HOUR;
 const POLL_MS = MINUTE;
 // Long enough for a replica that is being stopped to give its lease back.
 const HANDOVER_MS = 10 * SECOND;
