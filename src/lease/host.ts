@@ -16,17 +16,8 @@ export interface Host {
 // A longer delay overflows, and the timer fires at once.
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-// Each id is 9 random bytes in base64. Drawing them costs about the same for one id as for many.
-const ID_LENGTH = 12;
-const BYTES_DRAWN = 32 * 9;
-let unusedIds = "";
-
-function randomId(): string {
-  unusedIds ||= btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(BYTES_DRAWN))));
-  const id = unusedIds.slice(0, ID_LENGTH);
-  unusedIds = unusedIds.slice(ID_LENGTH);
-  return id;
-}
+// None is drawn ahead, since the clones of a process's snapshot would share it.
+const randomId = (): string => btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(9))));
 
 export const systemHost: Host = {
   now: () => performance.now(),
