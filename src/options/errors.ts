@@ -1,4 +1,5 @@
 import { matchAcrossBuilds } from "./across-builds.ts";
+import { withoutSecrets } from "./secrets.ts";
 
 /** An option or an input is wrong, or past a limit. */
 export class ConfigError extends Error {
@@ -47,21 +48,13 @@ const MAX_MESSAGE_LENGTH = 300;
 const MAX_CAUSES = 3;
 const HARMLESS_FIELDS = ["name", "code", "kind", "message", "stack"];
 
-// What follows the first line, and the command that Upstash's client appends.
-const QUOTED_REQUEST = /(\n|, command was).*/s;
-// A bearer token, a URL's user and password, and its query. The groups are what stays.
-const CREDENTIALS = /(Bearer ).*|(\/\/)\S*@|(\?[\w.-]+=)\S*/gi;
-
 /**
  * Clients quote commands, signed requests, headers and URLs in their errors, in the message or in
  * fields beside it. Gives a copy without them, or the error itself if it has nothing to drop.
  */
 export function scrub(thrown: unknown, causesLeft = MAX_CAUSES): Error {
   const error: Error & { code?: unknown } = thrown instanceof Error ? thrown : new Error(String(thrown));
-  const message = error.message
-    .replace(QUOTED_REQUEST, "")
-    .replace(CREDENTIALS, "$1$2$3…")
-    .slice(0, MAX_MESSAGE_LENGTH);
+  const message = withoutSecrets(error.message).slice(0, MAX_MESSAGE_LENGTH);
   const hasOnlyHarmlessFields = Object.getOwnPropertyNames(error).every((field) => HARMLESS_FIELDS.includes(field));
   if (message === error.message && hasOnlyHarmlessFields) return error;
 

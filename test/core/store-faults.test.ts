@@ -141,6 +141,8 @@ describe("a store that fails before the run", () => {
 
   test.each([
     ["a URL with a password", new Error("Cannot reach redis://default:hunter2@127.0.0.1:6379")],
+    ["a URL with a very long password", new Error(`Cannot reach postgres://app:hunter2${"x".repeat(3000)}@db`)],
+    ["a connection string", new Error("Cannot open host=db password=hunter2")],
     ["a bearer token", new Error("Bad header: Bearer hunter2")],
     ["a quoted command", new Error('ERR unknown, command was: ["auth","hunter2"]')],
     ["a signed request", new Error("Bad signature.\nx-amz-security-token:hunter2")],

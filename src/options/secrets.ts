@@ -1,0 +1,35 @@
+// Takes credentials out of an error's message, before it is stored, logged or thrown.
+
+// A pattern need not search all of a message that holds a whole response.
+const MAX_SEARCHED_LENGTH = 2000;
+
+// What follows the first line, and the command that Upstash's client appends.
+const QUOTED_REQUEST = /(\n|, command was).*/s;
+
+const SECRET_NAME =
+  /passw(?:or)?d|passphrase|\bpass(?==)|pwd|secret|token|(?:api|access|account|private|secret)[_ -]?key|authorization|cookie/;
+const VALUE = /\\?"[^"]*"?|'[^']*'?|(?:basic |bearer |token )?[^\s;,&]+/;
+
+// In each, the group is what stays.
+const SECRETS = [
+  new RegExp(String.raw`((?:${SECRET_NAME.source})\\?["']?\s*(?:=>|[=:])\s*|--password +)(?:${VALUE.source})`, "gi"),
+  // The keys of Stripe, OpenAI, GitHub and Slack, a JSON Web Token, and a Slack webhook.
+  /\b([rs]k_live_|[rs]k_test_|sk-|gh[opsu]_|xox[abp]-|eyJ|hooks\.slack\.com\/)[\w./-]{12,}/g,
+  /\b(Basic )(?=\S*[A-Z\d])[\w+/=]{12,}/g,
+  // An address with no scheme, or with a space in its password. Digits alone are a port.
+  /(\w:)[^\s/@]+(?=@)/g,
+  /(\/\/[\w.-]*:)(?!\d+\b)[^/@]+(?=@)/g,
+  // A bearer token, a URL's user and password, and its query.
+  /(Bearer ).*/gi,
+  /(\/\/)\S*@/g,
+  /(\?[\w.-]+=)\S*/g,
+];
+
+// An address that the search has cut short of its "@", as one with a long token for a password.
+const CUT_ADDRESS = /(\/\/[\w.%-]*:)[^\s@]{100,}$/;
+
+/** Gives the first line. */
+export function withoutSecrets(message: string): string {
+  const searched = message.slice(0, MAX_SEARCHED_LENGTH).replace(CUT_ADDRESS, "$1…");
+  return SECRETS.reduce((rest, secret) => rest.replace(secret, "$1…"), searched).replace(QUOTED_REQUEST, "");
+}
