@@ -261,7 +261,9 @@ function mayBeDivided(ledger: Ledger, earlier: Range, later: Range): boolean {
 /** Records the fate of some ticks, in place of what was known of them. */
 export function withRange(ledger: Ledger, range: Range, timetable?: Timetable): Ledger {
   const touch = (earlier: Range, later: Range): boolean => {
-    if (earlier.to + 1 === later.from) return true;
+    // An extra run's tick may lie a millisecond after another, and a backfill must not take its failure along.
+    const mayBeExtra = ledger.scheduler !== undefined && (earlier.fate === "lost" || earlier.fate === "failed");
+    if (earlier.to + 1 === later.from && !mayBeExtra) return true;
     const isNew = later === range || (earlier === range && ledger.scheduler !== undefined);
     // A guard's row names each success by itself.
     if (!isNew || (range.fate === "succeeded" && !ledger.scheduler) || mayBeDivided(ledger, earlier, later))

@@ -98,6 +98,20 @@ test("a backfill leaves an extra run lost that lies a millisecond after a lost t
   expect(await job.status()).toMatchObject({ health: "failing", lost: [{ from: new Date(extra) }] });
 });
 
+test("a backfill leaves each of two such extra runs lost", async () => {
+  let isDown = true;
+  const job = scheduled({ schedule: HOURLY, missedTicks: "every", maxAttempts: 1, run: () => isDown && failing() });
+  await job.wake();
+  for (const _extra of [1, 2]) await job.admin.trigger("job");
+  await job.wakeUntil("13:00");
+
+  isDown = false;
+  await job.admin.backfill("job", { from: today("12:00"), to: today("13:00") });
+  await job.wakeUntil("13:05");
+  const { lost } = await job.status();
+  expect(lost.map(({ from }) => from - today("12:00")).sort()).toEqual([1, 2]);
+});
+
 test("a backfill of a tick that is running keeps a later tick from replacing it", async () => {
   const run = async ({ tick, attempt }, self) => {
     if (clockOf(tick) === "12:00" && attempt === 1) await self.sleep(30 * SECOND).then(failing);
