@@ -2,13 +2,14 @@
 
 import { retryLateGrant } from "../lease/grant.ts";
 import type { RowHandle, Rule } from "../lease/row.ts";
+import type { StoreTime } from "../lease/store.ts";
 import type { Timing } from "../lease/timing.ts";
 import { StoreError } from "../options/errors.ts";
 import { type Answer, type Claim, claim, type Grant } from "./claim.ts";
 import type { EventDetails } from "./events.ts";
-import type { Ledger } from "./ledger.ts";
+import { fateOf, type Ledger } from "./ledger.ts";
 import { findLeftover, rememberLeftover } from "./leftovers.ts";
-import { type Ending, isPoll, type Policy } from "./policy.ts";
+import { type Ending, isPoll, type Loss, type Policy } from "./policy.ts";
 import { ownLease } from "./settle.ts";
 import { type Claimant, giveBack, stamp } from "./start.ts";
 
@@ -35,6 +36,12 @@ export interface Ask extends Pick<Claim, "delivery" | "room"> {
 /** Only for a store that is out of reach. A row that cannot be read may hold a live lease. */
 const isOutage = ({ kind }: StoreError): boolean => kind === "unavailable" || kind === "refused";
 
+/** What a grant wrote off, if it may have landed and been taken over since. Its successor does not warn of that. */
+function lossesOf({ seen, leased }: Grant, ledger: Ledger, time: StoreTime): Loss[] {
+  if (time.latest < leased.lease.expiresAt) return [];
+  return seen.losses.filter(({ from }) => fateOf(ledger, from) === fateOf(leased, from));
+}
+
 /**
  * Never gives a lease that ran out while its reply was on the way. Gives nothing if the job is to run unguarded.
  */
@@ -45,6 +52,7 @@ export async function askForLease(turn: Turn, ask: Ask): Promise<Answer | undefi
   // A poll seldom has anything to write. A write to a hung store may land later, and stop a job that ran unguarded.
   const mayGuess = ask.fresh && !isPoll(delivery) && !ask.mayRunUnguarded;
   let sent: Grant | undefined;
+  const untold = new Set<Loss>();
 
   const rule: Rule<Ledger, Answer> = (ledger, time) => {
     const lease = ownLease(ledger, claimant.token);
@@ -53,17 +61,19 @@ export async function askForLease(turn: Turn, ask: Ask): Promise<Answer | undefi
       const leased = stamp(ledger, lease, claimant.leaseMs, policy, time);
       return { next: leased, result: { ...sent, leased } };
     }
+    for (const loss of sent ? lossesOf(sent, ledger, time) : []) untold.add(loss);
     const decision = claim(ledger, { claimant, delivery, policy, room }, findLeftover(row.host, ledger), time);
     if (decision.result.action === "run") sent = decision.result;
     return decision;
   };
 
   try {
-    return await retryLateGrant(
+    const answer = await retryLateGrant(
       { latestAt: row.latestAt, marginMs: timing.marginMs },
       () => (mayGuess && !sent ? row.guess(rule, limit) : row.update(rule, limit, ask.fresh && !sent)),
-      (answer) => (answer.action === "run" ? answer.leased.lease : undefined),
+      (each) => (each.action === "run" ? each.leased.lease : undefined),
     );
+    return { ...answer, seen: { ...answer.seen, losses: [...untold, ...answer.seen.losses] } };
   } catch (error) {
     if (!(error instanceof StoreError)) throw error;
     if (delivery.kind !== "resume") emit({ type: "store-error", operation: "acquire", error });

@@ -1,7 +1,8 @@
+import { createGuard } from "tickguard";
 import { catchUp } from "tickguard/catch-up";
 import { describe, expect, test } from "vitest";
 import { deployment, hour, hourOf, triggers } from "../support/deployment.ts";
-import { failing } from "../support/world.ts";
+import { failing, MINUTE, SECOND } from "../support/world.ts";
 
 const range = (from, to = from) => ({ from: hour(from), to: hour(to) });
 
@@ -46,6 +47,24 @@ describe("a tick that catch-up gives up", () => {
     await deliver(2);
     expect(hours()).toEqual([0, 1, 2]);
     expect(await status()).toMatchObject({ health: "failing", lost: [range(1)] });
+  });
+
+  test.each([
+    ["came late", { replyMs: 2 * MINUTE }],
+    ["was lost", "lost-reply"],
+  ])("is warned of once when the grant's reply %s, and another caller took over", async (_, fault) => {
+    const options = { schedule: "0 * * * *", missedTicks: catchUp(), lockAtMostFor: "1m" };
+    const { deliver, process, at, time, warnings, events } = await hourly({ ...options, broken: [1] });
+    for (const _attempt of [1, 2, 3]) await deliver(1);
+    await at(2);
+    const slow = process();
+    slow.failNext(undefined, fault);
+    const guard = createGuard({ store: slow.store, storeTimeout: "10m", onEvent: (event) => events.push(event) });
+    const first = guard.run({ ...options, name: "job", tick: hour(2) }, () => {});
+    await time.advance(90 * SECOND);
+    expect(await deliver(2)).toMatchObject({ status: "ran" });
+    expect(await time.finish(first)).toMatchObject({ reason: "duplicate" });
+    expect(warnings("catch-up-dropped")).toEqual([expect.stringContaining("2026-01-05T13:00:00")]);
   });
 
   test("is lost too if it ran out of legs", async () => {

@@ -10,22 +10,31 @@ function hadUnheardGrant({ run, finished, settled, traffic }: SeenCall, before: 
   return traffic.writes.some((at) => idleFrom <= at && at <= before);
 }
 
+/** Whether the call wrote before another's grant, and started no job between that write and its warning. */
+function wasTakenOver({ traffic, earlierRuns, run }: SeenCall, grantedAt: number, warnedAt: number): boolean {
+  const wroteAt = traffic.writes.findLast((at) => at <= grantedAt);
+  const starts = [...earlierRuns, ...(run ? [run] : [])].map(({ startedAt }) => startedAt);
+  return wroteAt !== undefined && !starts.some((at) => wroteAt < at && at < warnedAt);
+}
+
 /** Under catch-up, a tick starts only once each one before it has done its work, or was dropped with a warning. */
 export function* nonePassedOver(history: CatchUpHistory): Iterable<string> {
   const { calls, plan, status, maxAge = Infinity } = history;
   const byTick = runsByTick(history);
   const [first = Infinity] = byTick.keys();
   const last = Math.max(...byTick.keys());
-  const drops = calls.flatMap(({ drops, tick = 0 }) => drops.map((drop) => ({ ...drop, current: tick })));
+  const drops = calls.flatMap((call) => call.drops.map((drop) => ({ ...drop, call })));
   for (let tick = first; tick < last; tick += plan.periodMs) {
     const own = byTick.get(tick) ?? [];
     const next = history.runs.find((run) => (run.tick ?? 0) > tick && run.tick !== plan.testTick);
     const { grantedAt = Infinity, startedAt = Infinity } = next ?? {};
     if (own.some(({ ending, endedAt = Infinity }) => ending === "returned" && endedAt <= grantedAt)) continue;
     if (isLost(status, tick) && calls.some((call) => hadUnheardGrant(call, grantedAt))) continue;
-    const isWarnedOf = drops.some(({ at, from, isByAge, current }) =>
-      at > startedAt ? false : isByAge ? from <= tick && tick < current - maxAge : from === tick,
-    );
+    const isWarnedOf = drops.some(({ at, from, isByAge, call }) => {
+      // A caller that was frozen or cut off after its write can warn only when it hears from the store again.
+      const isInTime = at <= startedAt || (isLost(status, tick) && wasTakenOver(call, grantedAt, at));
+      return isInTime && (isByAge ? from <= tick && tick < (call.tick ?? 0) - maxAge : from === tick);
+    });
     if (!isWarnedOf) yield `${next?.call.name} passed over ${tickName(tick)} with no warning.`;
   }
 }
