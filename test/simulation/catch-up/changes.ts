@@ -62,9 +62,13 @@ export async function playScheduleChange(world: World): Promise<ChangeHistory> {
   const history = historyOf(stage);
   if (history.runs.some(({ tick, call, trail }) => tick !== call.tick && !trail)) world.reached.add("tick caught up");
   // The change is known for good once a run of the new code has started after the old code's last write.
-  const oldWrites = stage.calls.flatMap(({ calledAt, traffic }) => (calledAt <= deployAt ? traffic.writes : []));
+  const oldCalls = stage.calls.filter(({ calledAt }) => calledAt <= deployAt);
+  const oldWrites = oldCalls.flatMap(({ traffic }) => traffic.writes);
   const lastOldWrite = Math.max(deployAt, ...oldWrites);
   const seenAt = history.runs.find(({ call }) => call.calledAt > lastOldWrite)?.grantedAt ?? Infinity;
+  // A test event runs what falls due while it lasts, and code from before the deploy has only the old schedule.
+  const testWrites = oldCalls.flatMap(({ tick, traffic }) => (tick === stage.plan.testTick ? traffic.writes : []));
+  scheduled.push(...ticksBetween(Math.ceil(deployAt / oldMs) * oldMs, Math.max(deployAt, ...testWrites), oldMs));
   const isInBoth = (tick: number): boolean => tick % oldMs === 0 && tick % newMs === 0;
   const hasStarted = (tick: number): boolean => history.runs.some((run) => run.tick === tick);
   const owed = scheduled.filter((tick) => isInBoth(tick) || tick > seenAt || hasStarted(tick));
