@@ -104,7 +104,7 @@ function oldestOwed(ledger: Ledger, delivery: Delivery, { owes }: Policy, time: 
     // The latest tick to start has failed, and is tried again before later ones.
     return open.tick === ledger.watermark?.tick && fateOf(ledger, open.tick) !== "lost";
   };
-  const ticks = [...ledger.open.filter(isOwed).map(({ tick }) => tick), firstOwed(ledger, owes, until)];
+  const ticks = [...ledger.open.filter(isOwed).map(({ tick }) => tick), firstOwed(ledger, owes, until, delivery)];
   const known = ticks.filter((tick) => tick !== undefined);
   return known.length > 0 ? openOrNew(ledger, Math.min(...known)) : undefined;
 }

@@ -2,6 +2,7 @@
 // the ledger has settled it. So a tick needs no write to be remembered, and catching up may stop anywhere.
 
 import type { StoreTime } from "../lease/store.ts";
+import { HOUR, MINUTE } from "../options/duration.ts";
 import type { Timetable } from "../options/schedule.ts";
 import { findOpen, isAhead, type Ledger, MAX_AHEAD_MS } from "./ledger.ts";
 import type { Delivery, Timetables, WakeUp } from "./policy.ts";
@@ -47,7 +48,10 @@ export function owedUntil(ledger: Ledger, delivery: Delivery, owes: Timetables, 
   if (delivery.kind !== "tick") return undefined;
   // A test event from the future must not run the ticks before it early.
   if (isAhead(delivery.tick, time)) return time.latest;
-  return Math.min(delivery.tick, nearestTick(ledger, owes, delivery.tick)) - 1;
+  const nearest = nearestTick(ledger, owes, delivery.tick);
+  // A tick that has had a turn of its own must succeed or be written off, so no other stands for it.
+  const hasHadTurn = nearest <= (ledger.watermark?.tick ?? -Infinity);
+  return (hasHadTurn ? delivery.tick : Math.min(delivery.tick, nearest)) - 1;
 }
 
 /**
@@ -89,12 +93,30 @@ function seekOwed(
   return undefined;
 }
 
+/** Whether the delivery is on the schedule, and the earlier tick is not. A rate is counted from either, so has both. */
+function isOddOneOut({ schedules }: Ledger, owes: Timetables, tick: number, delivery: Delivery | undefined): boolean {
+  if (!delivery || owes.timetableOf(schedules, tick)?.latest(tick) === tick) return false;
+  return delivery.kind !== "tick" || owes.timetable.latest(delivery.tick) === delivery.tick;
+}
+
+/** Whether a platform that keeps to the schedule may have been this early: by its stamp, or by daylight saving time. */
+const isClockError = (earlyMs: number): boolean => earlyMs < MINUTE || earlyMs === HOUR / 2 || earlyMs === HOUR;
+
+/** The watermark, or the later tick that it stands for. */
+function accountedFor(ledger: Ledger, owes: Timetables, watermark: number, delivery: Delivery | undefined): number {
+  const nearest = ledger.scheduler ? watermark : nearestTick(ledger, owes, watermark);
+  if (nearest <= watermark) return watermark;
+  // Such as a call by hand, or the last tick of a schedule that the job never stored.
+  const wasExtra = !isClockError(nearest - watermark) && isOddOneOut(ledger, owes, watermark, delivery);
+  return wasExtra ? watermark : nearest;
+}
+
 /** A job with no watermark is new, and has missed nothing. */
-export function firstOwed(ledger: Ledger, owes: Timetables, until: number): number | undefined {
-  const { watermark, scheduler } = ledger;
+export function firstOwed(ledger: Ledger, owes: Timetables, until: number, delivery?: Delivery): number | undefined {
+  const { watermark } = ledger;
   if (!watermark || watermark.tick >= until) return undefined;
-  const standsFor = scheduler ? watermark.tick : nearestTick(ledger, owes, watermark.tick);
-  return seekOwed(ledger, owes, owes.timetable.next(Math.max(watermark.tick, standsFor)), until, true);
+  const start = owes.timetable.next(accountedFor(ledger, owes, watermark.tick, delivery));
+  return seekOwed(ledger, owes, start, until, true);
 }
 
 export function lastOwed(ledger: Ledger, owes: Timetables, until: number): number | undefined {

@@ -71,7 +71,7 @@ export function writeOff(
   }
 
   const lastTooOld = Math.min(until, cutoff - 1);
-  const from = firstOwed(next, owes, lastTooOld);
+  const from = firstOwed(next, owes, lastTooOld, delivery);
   if (from !== undefined) {
     const tooOld: Loss = { from, to: timetable.latest(lastTooOld) ?? from, cause: "too-old" };
     uncovered(tooOld, next.settled, timetable).forEach(lose);

@@ -4,7 +4,7 @@ import { MINUTE } from "../options/duration.ts";
 import { toIso } from "../options/tick.ts";
 import type { Answer } from "./claim.ts";
 import type { Warning } from "./events.ts";
-import { isAhead } from "./ledger.ts";
+import { fateOf, findOpen, isAhead } from "./ledger.ts";
 import { nearestTick } from "./owed.ts";
 import type { Delivery, Loss, Policy } from "./policy.ts";
 
@@ -47,12 +47,14 @@ function offSchedule(answer: Answer, delivery: Delivery, { owes }: Policy): Warn
   if (answer.action !== "run" || delivery.kind !== "tick" || answer.leased.lease.tick !== delivery.tick || !owes) {
     return undefined;
   }
-  const nearest = nearestTick(answer.seen.ledger, owes, delivery.tick);
-  // A platform may stamp a tick up to a minute late.
-  if (Math.abs(delivery.tick - nearest) <= MINUTE) return undefined;
+  const { ledger } = answer.seen;
+  const nearest = nearestTick(ledger, owes, delivery.tick);
+  // A platform may stamp a tick with any second of its minute.
+  if (Math.abs(delivery.tick - nearest) < MINUTE) return undefined;
+  const how = findOpen(ledger, nearest) || fateOf(ledger, nearest) ? "as well as" : "in place of";
   return {
     code: "off-schedule",
-    message: `The platform does not follow this job's schedule: its tick ${toIso(delivery.tick)} runs in place of ${toIso(nearest)}. Make the two agree.`,
+    message: `The platform does not follow this job's schedule: its tick ${toIso(delivery.tick)} runs ${how} ${toIso(nearest)}. Make the two agree.`,
   };
 }
 

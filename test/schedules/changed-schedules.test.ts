@@ -127,6 +127,59 @@ describe("catch-up on a platform that does not follow the schedule", () => {
     });
   });
 
+  test("runs once a night when a clock change puts an early platform right", async () => {
+    expect(await fourNights("0 0 * * *", "2026-03-27T00:00Z")).toEqual({
+      ticks: ["03-27T00:00", "03-28T00:00", "03-29T00:00", "03-30T00:00"],
+      warned: 3,
+      health: "ok",
+    });
+  });
+
+  test("runs once a period when the platform is always early, by any amount", async () => {
+    const { deliver, hours } = deployment({ schedule: "0 * * * *", missedTicks: catchUp() });
+    for (const current of [0.75, 1.75, 2.75]) await deliver(current);
+    expect(hours()).toEqual([0.75, 1.75, 2.75]);
+  });
+
+  test("runs once a period when the platform's rate slips", async () => {
+    const { deliver, hours } = deployment({ schedule: { fixedRate: "1h" }, missedTicks: catchUp() });
+    for (const current of [0, 1.25, 2.25]) await deliver(current);
+    expect(hours()).toEqual([0, 1.25, 2.25]);
+  });
+
+  test("makes up a missed tick after an extra one, once the platform is seen to keep to the cron", async () => {
+    const { deliver, hours } = deployment({ schedule: "0 * * * *", missedTicks: catchUp() });
+    for (const current of [0, 0.75, 2]) await deliver(current);
+    expect(hours()).toEqual([0, 0.75, 1, 2]);
+  });
+
+  test("names that missed tick as lost if it is too old", async () => {
+    const { deliver, status } = deployment({ schedule: "0 * * * *", missedTicks: catchUp({ maxAge: "90m" }) });
+    for (const current of [0, 0.75, 3]) await deliver(current);
+    expect(await status()).toMatchObject({ health: "failing", lost: [{ from: hour(1), to: hour(1) }] });
+  });
+
+  test("tries a failed tick again before an extra one that is near it", async () => {
+    const { deliver, hours, warnings } = deployment({ schedule: "0 * * * *", missedTicks: catchUp() });
+    await deliver(0, { work: failing });
+    await deliver(0.25);
+    expect(hours()).toEqual([0, 0, 0.25]);
+    expect(warnings("off-schedule")).toEqual([expect.stringContaining("as well as 2026-01-05T12:00")]);
+  });
+
+  test("names that failed tick as lost if it has used its attempts", async () => {
+    const { deliver, status } = deployment({ schedule: "0 * * * *", missedTicks: catchUp(), maxAttempts: 1 });
+    await deliver(0, { work: failing });
+    for (const current of [0.25, 1]) await deliver(current);
+    expect(await status()).toMatchObject({ health: "failing", lost: [{ from: hour(0), to: hour(0) }] });
+  });
+
+  test.each([-1, 1])("warns of a tick that is %i minute off", async (minutes) => {
+    const { deliver, warnings } = deployment({ schedule: "0 * * * *", missedTicks: catchUp() });
+    await deliver(1 + minutes / 60);
+    expect(warnings("off-schedule")).toEqual([expect.stringContaining("in place of 2026-01-05T13:00")]);
+  });
+
   test("runs each delivered tick, and none of those that they stand for", async () => {
     const { deliver, hours } = deployment({ schedule: "0 * * * *", missedTicks: catchUp() });
     for (const current of [0, 1.1, 1.25, 2.1]) await deliver(current);
