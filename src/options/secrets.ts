@@ -12,6 +12,9 @@ const VALUE = /\\?"[^"]*"?|'[^']*'?|(?:basic |bearer |token )?[^\s;,&]+/;
 
 // In each, the group is what stays.
 const SECRETS = [
+  // These two come first, since another could take out the mark that they look for.
+  /(Bearer ).*/gi,
+  /(\/\/)\S*@/g,
   new RegExp(String.raw`((?:${SECRET_NAME.source})\\?["']?\s*(?:=>|[=:])\s*|--password +)(?:${VALUE.source})`, "gi"),
   // The keys of Stripe, OpenAI, GitHub and Slack, a JSON Web Token, and a Slack webhook.
   /\b([rs]k_live_|[rs]k_test_|sk-|gh[opsu]_|xox[abp]-|eyJ|hooks\.slack\.com\/)[\w./-]{12,}/g,
@@ -19,17 +22,16 @@ const SECRETS = [
   // An address with no scheme, or with a space in its password. Digits alone are a port.
   /(\w:)[^\s/@]+(?=@)/g,
   /(\/\/[\w.-]*:)(?!\d+\b)[^/@]+(?=@)/g,
-  // A bearer token, a URL's user and password, and its query.
-  /(Bearer ).*/gi,
-  /(\/\/)\S*@/g,
+  // A URL's query.
   /(\?[\w.-]+=)\S*/g,
 ];
 
-// An address that the search has cut short of its "@", as one with a long token for a password.
-const CUT_ADDRESS = /(\/\/[\w.%-]*:)[^\s@]{100,}$/;
+// An address that was cut short of its "@": its password ends in a line break, or is a very long token.
+const CUT_ADDRESS = /(\/\/)(?:[\w.%-]*:(?!\d+\b)|[^\s/]{100}).*/;
 
 /** Gives the first line. */
 export function withoutSecrets(message: string): string {
-  const searched = message.slice(0, MAX_SEARCHED_LENGTH).replace(CUT_ADDRESS, "$1…");
-  return SECRETS.reduce((rest, secret) => rest.replace(secret, "$1…"), searched).replace(QUOTED_REQUEST, "");
+  const line = message.slice(0, MAX_SEARCHED_LENGTH).replace(QUOTED_REQUEST, "");
+  const clean = SECRETS.reduce((rest, secret) => rest.replace(secret, "$1…"), line);
+  return line === message ? clean : clean.replace(CUT_ADDRESS, "$1…");
 }

@@ -142,6 +142,12 @@ describe("a store that fails before the run", () => {
   test.each([
     ["a URL with a password", new Error("Cannot reach redis://default:hunter2@127.0.0.1:6379")],
     ["a URL with a very long password", new Error(`Cannot reach postgres://app:hunter2${"x".repeat(3000)}@db`)],
+    ["a URL with a very long token", new Error(`Cannot reach https://hunter2${"x".repeat(3000)}@db`)],
+    ["a URL whose password ends in a line break", new Error("Cannot reach postgres://app:hunter2\n@db")],
+    ["a URL whose password looks like a setting", new Error("Cannot reach redis://default:hunter2;pwd=x@db")],
+    ["a header after a bearer token", new Error("Bad headers Authorization: Bearer abc, X-Key: hunter2")],
+    ["a quoted command after an open quote", new Error('ERR bad token: "a, command was: ["auth","hunter2"]')],
+    ["a second line after a bad port", new Error("Cannot reach http://db:port\nuser a@b.c key hunter2")],
     ["a connection string", new Error("Cannot open host=db password=hunter2")],
     ["a bearer token", new Error("Bad header: Bearer hunter2")],
     ["a quoted command", new Error('ERR unknown, command was: ["auth","hunter2"]')],

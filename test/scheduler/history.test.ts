@@ -150,9 +150,9 @@ describe("a guard's job", () => {
       ["Invalid API Key provided: sk_live_hunter2hunter2", "Invalid API Key provided: sk_live_…"],
       ["POST https://hooks.slack.com/services/T0/B0/hunter2", "POST https://hooks.slack.com/…"],
       ["GET https://files/a?X-Amz-Signature=hunter2 failed", "GET https://files/a?X-Amz-Signature=… failed"],
-      [`No route to postgres://app:hunter2${"x".repeat(3000)}@db`, "No route to postgres://app:…"],
+      [`No route to postgres://app:hunter2${"x".repeat(3000)}@db`, "No route to postgres://…"],
       ["No route to app:hunter2@db/shop", "No route to app:…@db/shop"],
-      ["No route to postgres://app:a hunter2@db/shop", "No route to postgres://…db/shop"],
+      ["No route to postgres://app:a hunter2@db/shop", "No route to postgres://app:…@db/shop"],
       [
         "Basic authentication at http://db:80 failed for ann@shop",
         "Basic authentication at http://db:80 failed for ann@shop",
