@@ -112,6 +112,27 @@ test("a backfill leaves each of two such extra runs lost", async () => {
   expect(lost.map(({ from }) => from - today("12:00")).sort()).toEqual([1, 2]);
 });
 
+test("a backfill leaves extra runs lost that a full row has made one range of", async () => {
+  let isDown = false;
+  const job = scheduled({ schedule: HOURLY, missedTicks: "every", maxAttempts: 1, run: () => isDown && failing() });
+  await job.wake();
+  async function failExtraAt(clock: string) {
+    await job.wakeUntil(clock);
+    isDown = true;
+    await job.admin.trigger("job");
+    await job.wake();
+    isDown = false;
+  }
+  for (const clock of ["12:10", "12:20"]) await failExtraAt(clock);
+  for (let minute = 10; minute <= 20; minute++) await failExtraAt(`13:${minute}`);
+  const { lost } = await job.status();
+  expect([lost[0].from, lost[0].to].map(clockOf)).toEqual(["12:11", "12:21"]);
+
+  await job.admin.backfill("job", { from: today("12:00"), to: today("13:00"), force: true });
+  await job.wakeUntil("13:25");
+  expect((await job.status()).lost).toEqual(lost);
+});
+
 test("a backfill of a tick that is running keeps a later tick from replacing it", async () => {
   const run = async ({ tick, attempt }, self) => {
     if (clockOf(tick) === "12:00" && attempt === 1) await self.sleep(30 * SECOND).then(failing);

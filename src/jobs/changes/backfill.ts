@@ -3,7 +3,7 @@ import type { Timetable } from "../../options/schedule.ts";
 import { toIso } from "../../options/tick.ts";
 import { countText, countTicks, MAX_COUNTED } from "../../schedules/count.ts";
 import { type Ledger, liveLease, type OpenTick, openTicks, withOpen, withRange } from "../ledger.ts";
-import { covers, only, type Span, uncovered } from "../ranges.ts";
+import { covers, only, type Range, type Span, uncovered } from "../ranges.ts";
 import { type RerunStanding, rerunStandingOf } from "../scheduler/known.ts";
 import { type Change, type ChangeRule, refuse, write } from "./change.ts";
 import { objectToFuture, objectToStray } from "./objections.ts";
@@ -64,6 +64,9 @@ function objectToNone({ left }: Tally, { from, to }: Span): Change {
   return refuse("off-schedule", `its schedule has no tick ${them}. Trigger an extra run by its tick`);
 }
 
+/** A full row makes one range of its oldest lost ticks, and then knows only the ends. */
+const knownTicks = ({ from, to, fate }: Range): number[] => (from === to || fate === "lost" ? [from, to] : []);
+
 function request(ledger: Ledger, span: Span, spans: Span[], timetable: Timetable, time: StoreTime): Ledger {
   const running = liveLease(ledger, time)?.tick;
   // A run that is under way counts as the first of the fresh attempts.
@@ -73,8 +76,8 @@ function request(ledger: Ledger, span: Span, spans: Span[], timetable: Timetable
       : refresh(next, open, time);
   const refreshed = ledger.open.filter(({ tick }) => tick !== undefined && covers(span, tick)).reduce(ask, ledger);
   // An extra run's tick may lie between two scheduled ones, and keeps what is known of it.
-  const isExtra = ({ from, to }: Span): boolean => from === to && timetable.latest(to) !== to;
-  const others = [...openTicks(ledger).map(only), ...ledger.settled.filter(isExtra)];
+  const extras = ledger.settled.flatMap(knownTicks).filter((tick) => timetable.latest(tick) !== tick);
+  const others = [...openTicks(ledger), ...extras].map(only);
   const parts = spans.flatMap((each) => uncovered(each, others, timetable));
   return parts.reduce((next, part) => withRange(next, { ...part, fate: "requested" }, timetable), refreshed);
 }
