@@ -36,6 +36,9 @@ export function nearestTick(ledger: Ledger, owes: Timetables, tick: number): num
   return tick - before <= after - tick ? before : after;
 }
 
+/** A platform may stamp a tick with any second of its minute. */
+export const isStampOf = (scheduled: number, tick: number): boolean => Math.abs(tick - scheduled) < MINUTE;
+
 /** The store's clock decides, but a platform that is just ahead of it must not leave its tick to the next wake-up. */
 export function dueBy({ scheduler }: Ledger, { at = -Infinity }: WakeUp, { earliest }: StoreTime): number {
   const now = earliest < at && at < earliest + MAX_AHEAD_MS ? at : earliest;
@@ -51,7 +54,8 @@ export function owedUntil(ledger: Ledger, delivery: Delivery, owes: Timetables, 
   const nearest = nearestTick(ledger, owes, delivery.tick);
   // A tick that has had a turn of its own must succeed or be written off, so no other stands for it.
   const hasHadTurn = nearest <= (ledger.watermark?.tick ?? -Infinity);
-  return (hasHadTurn ? delivery.tick : Math.min(delivery.tick, nearest)) - 1;
+  const standsIn = !hasHadTurn || isStampOf(nearest, delivery.tick);
+  return (standsIn ? Math.min(delivery.tick, nearest) : delivery.tick) - 1;
 }
 
 /**
@@ -96,19 +100,19 @@ function seekOwed(
 /** Whether the delivery is on the schedule, and the earlier tick is not. A rate is counted from either, so has both. */
 function isOddOneOut({ schedules }: Ledger, owes: Timetables, tick: number, delivery: Delivery | undefined): boolean {
   if (!delivery || owes.timetableOf(schedules, tick)?.latest(tick) === tick) return false;
-  return delivery.kind !== "tick" || owes.timetable.latest(delivery.tick) === delivery.tick;
+  return delivery.kind !== "tick" || isStampOf(owes.timetable.latest(delivery.tick) ?? -Infinity, delivery.tick);
 }
 
-/** Whether a platform that keeps to the schedule may have been this early: by its stamp, or by daylight saving time. */
-const isClockError = (earlyMs: number): boolean => earlyMs < MINUTE || earlyMs === HOUR / 2 || earlyMs === HOUR;
+/** How early a platform that keeps to the schedule may be, if the two differ on daylight saving time. */
+const CLOCK_SHIFTS_MS = [0, HOUR / 2, HOUR];
 
 /** The watermark, or the later tick that it stands for. */
 function accountedFor(ledger: Ledger, owes: Timetables, watermark: number, delivery: Delivery | undefined): number {
   const nearest = ledger.scheduler ? watermark : nearestTick(ledger, owes, watermark);
   if (nearest <= watermark) return watermark;
+  if (CLOCK_SHIFTS_MS.some((shiftMs) => isStampOf(nearest - shiftMs, watermark))) return nearest;
   // Such as a call by hand, or the last tick of a schedule that the job never stored.
-  const wasExtra = !isClockError(nearest - watermark) && isOddOneOut(ledger, owes, watermark, delivery);
-  return wasExtra ? watermark : nearest;
+  return isOddOneOut(ledger, owes, watermark, delivery) ? watermark : nearest;
 }
 
 /** A job with no watermark is new, and has missed nothing. */

@@ -1,11 +1,10 @@
 // What an answer shows to be amiss, in words.
 
-import { MINUTE } from "../options/duration.ts";
 import { toIso } from "../options/tick.ts";
 import type { Answer } from "./claim.ts";
 import type { Warning } from "./events.ts";
 import { fateOf, findOpen, isAhead } from "./ledger.ts";
-import { nearestTick } from "./owed.ts";
+import { isStampOf, nearestTick } from "./owed.ts";
 import type { Delivery, Loss, Policy } from "./policy.ts";
 
 function cronsCollide({ seen }: Answer, delivery: Delivery): Warning | undefined {
@@ -49,8 +48,7 @@ function offSchedule(answer: Answer, delivery: Delivery, { owes }: Policy): Warn
   }
   const { ledger } = answer.seen;
   const nearest = nearestTick(ledger, owes, delivery.tick);
-  // A platform may stamp a tick with any second of its minute.
-  if (Math.abs(delivery.tick - nearest) < MINUTE) return undefined;
+  if (isStampOf(nearest, delivery.tick)) return undefined;
   const how = findOpen(ledger, nearest) || fateOf(ledger, nearest) ? "as well as" : "in place of";
   return {
     code: "off-schedule",

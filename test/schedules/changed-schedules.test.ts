@@ -174,6 +174,30 @@ describe("catch-up on a platform that does not follow the schedule", () => {
     expect(await status()).toMatchObject({ health: "failing", lost: [{ from: hour(0), to: hour(0) }] });
   });
 
+  describe("and stamps its ticks some seconds late", () => {
+    const seconds = (count: number) => count / 3600;
+
+    test("succeeds once when a failed tick comes again with a later stamp", async () => {
+      const { deliver, runs, status } = deployment({ schedule: "0 * * * *", missedTicks: catchUp() });
+      await deliver(seconds(5), { work: failing });
+      await deliver(seconds(35));
+      expect(runs.map(({ tick }) => tick.getUTCSeconds())).toEqual([5, 35]);
+      expect(await status()).toMatchObject({ health: "ok" });
+    });
+
+    test("makes up a missed tick after an extra one", async () => {
+      const { deliver, runs } = deployment({ schedule: "0 * * * *", missedTicks: catchUp() });
+      for (const current of [seconds(20), 0.75, 2 + seconds(20)]) await deliver(current);
+      expect(runs.map(({ tick }) => tick.toISOString().slice(11, 16))).toEqual(["12:00", "12:45", "13:00", "14:00"]);
+    });
+
+    test("runs once a day when a clock change puts it right", async () => {
+      const { deliver, runs } = deployment({ schedule: "0 13 * * *", missedTicks: catchUp() });
+      for (const current of [seconds(20), 25]) await deliver(current);
+      expect(runs.map(({ tick }) => tick.toISOString().slice(8, 16))).toEqual(["05T12:00", "06T13:00"]);
+    });
+  });
+
   test.each([-1, 1])("warns of a tick that is %i minute off", async (minutes) => {
     const { deliver, warnings } = deployment({ schedule: "0 * * * *", missedTicks: catchUp() });
     await deliver(1 + minutes / 60);
