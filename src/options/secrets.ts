@@ -12,9 +12,6 @@ const VALUE = /\\?"[^"]*"?|'[^']*'?|(?:basic |bearer |token )?[^\s;,&]+/;
 
 // In each, the group is what stays.
 const SECRETS = [
-  // These two come first, since another could take out the mark that they look for.
-  /(Bearer ).*/gi,
-  /(\/\/)\S*@/g,
   new RegExp(String.raw`((?:${SECRET_NAME.source})\\?["']?\s*(?:=>|[=:])\s*|--password +)(?:${VALUE.source})`, "gi"),
   // The keys of Stripe, OpenAI, GitHub and Slack, a JSON Web Token, and a Slack webhook.
   /\b([rs]k_live_|[rs]k_test_|sk-|gh[opsu]_|xox[abp]-|eyJ|hooks\.slack\.com\/)[\w./-]{12,}/g,
@@ -22,16 +19,27 @@ const SECRETS = [
   // An address with no scheme, or with a space in its password. Digits alone are a port.
   /(\w:)[^\s/@]+(?=@)/g,
   /(\/\/[\w.-]*:)(?!\d+\b)[^/@]+(?=@)/g,
-  // A URL's query.
+  // A bearer token, a URL's user and password, and its query.
+  /(Bearer ).*/gi,
+  /(\/\/)\S*@/g,
   /(\?[\w.-]+=)\S*/g,
 ];
 
 // An address that was cut short of its "@": its password ends in a line break, or is a very long token.
-const CUT_ADDRESS = /(\/\/)(?:[\w.%-]*:(?!\d+\b)|[^\s/]{100}).*/;
+const CUT_ADDRESS = /(\/\/)(?:[\w.%-]*:(?!\d+\b)\S|[^\s/]{100}).*/g;
 
 /** Gives the first line. */
 export function withoutSecrets(message: string): string {
   const line = message.slice(0, MAX_SEARCHED_LENGTH).replace(QUOTED_REQUEST, "");
-  const clean = SECRETS.reduce((rest, secret) => rest.replace(secret, "$1…"), line);
-  return line === message ? clean : clean.replace(CUT_ADDRESS, "$1…");
+  const patterns = message.includes("@", line.length) ? [...SECRETS, CUT_ADDRESS] : SECRETS;
+  // Each searches the line as it was, since one could take out the mark that another looks for.
+  const isHidden = new Array<boolean>(line.length).fill(false);
+  for (const match of patterns.flatMap((pattern) => [...line.matchAll(pattern)])) {
+    const [found, kept = ""] = match;
+    isHidden.fill(true, match.index + kept.length, match.index + found.length);
+  }
+  return line.replace(/./gs, (character, at: number) => {
+    if (!isHidden[at]) return character;
+    return isHidden[at - 1] ? "" : "…";
+  });
 }

@@ -148,6 +148,8 @@ describe("a store that fails before the run", () => {
     ["a header after a bearer token", new Error("Bad headers Authorization: Bearer abc, X-Key: hunter2")],
     ["a quoted command after an open quote", new Error('ERR bad token: "a, command was: ["auth","hunter2"]')],
     ["a second line after a bad port", new Error("Cannot reach http://db:port\nuser a@b.c key hunter2")],
+    ["a setting with an @ after a URL", new Error("Cannot open sqlserver://db:1433;password=P@hunter2;encrypt=true")],
+    ["a query after a secret's name", new Error("Cannot refresh token: https://files/c?sv=2022&sig=hunter2")],
     ["a connection string", new Error("Cannot open host=db password=hunter2")],
     ["a bearer token", new Error("Bad header: Bearer hunter2")],
     ["a quoted command", new Error('ERR unknown, command was: ["auth","hunter2"]')],

@@ -151,6 +151,8 @@ describe("a guard's job", () => {
       ["POST https://hooks.slack.com/services/T0/B0/hunter2", "POST https://hooks.slack.com/…"],
       ["GET https://files/a?X-Amz-Signature=hunter2 failed", "GET https://files/a?X-Amz-Signature=… failed"],
       [`No route to postgres://app:hunter2${"x".repeat(3000)}@db`, "No route to postgres://…"],
+      ["No route to sqlserver://db;password=P@hunter2;encrypt=true", "No route to sqlserver://…;encrypt=true"],
+      ["POST https://api.example.com: 503 Unavailable\nMail a@b.c", "POST https://api.example.com: 503 Unavailable"],
       ["No route to app:hunter2@db/shop", "No route to app:…@db/shop"],
       ["No route to postgres://app:a hunter2@db/shop", "No route to postgres://app:…@db/shop"],
       [
