@@ -37,7 +37,14 @@ export function nearestTick(ledger: Ledger, owes: Timetables, tick: number): num
 }
 
 /** A platform may stamp a tick with any second of its minute. */
-export const isStampOf = (scheduled: number, tick: number): boolean => Math.abs(tick - scheduled) < MINUTE;
+export const isStampOf = (tick: number, stamp: number): boolean => Math.abs(stamp - tick) < MINUTE;
+
+/**
+ * Whether a delivered tick takes the place of the nearest scheduled one. Once that has had a turn, it must
+ * succeed or be written off, unless this is the same delivery with a fresh stamp.
+ */
+export const standsIn = ({ watermark }: Ledger, tick: number, nearest: number): boolean =>
+  !watermark || watermark.tick < nearest || isStampOf(watermark.tick, tick);
 
 /** The store's clock decides, but a platform that is just ahead of it must not leave its tick to the next wake-up. */
 export function dueBy({ scheduler }: Ledger, { at = -Infinity }: WakeUp, { earliest }: StoreTime): number {
@@ -52,10 +59,7 @@ export function owedUntil(ledger: Ledger, delivery: Delivery, owes: Timetables, 
   // A test event from the future must not run the ticks before it early.
   if (isAhead(delivery.tick, time)) return time.latest;
   const nearest = nearestTick(ledger, owes, delivery.tick);
-  // A tick that has had a turn of its own must succeed or be written off, so no other stands for it.
-  const hasHadTurn = nearest <= (ledger.watermark?.tick ?? -Infinity);
-  const standsIn = !hasHadTurn || isStampOf(nearest, delivery.tick);
-  return (standsIn ? Math.min(delivery.tick, nearest) : delivery.tick) - 1;
+  return (standsIn(ledger, delivery.tick, nearest) ? Math.min(delivery.tick, nearest) : delivery.tick) - 1;
 }
 
 /**
@@ -97,7 +101,7 @@ function seekOwed(
   return undefined;
 }
 
-/** Whether the delivery is on the schedule, and the earlier tick is not. A rate is counted from either, so has both. */
+/** Whether the delivery is on the schedule, and the earlier tick is not. Never so for a rate, which starts at any tick. */
 function isOddOneOut({ schedules }: Ledger, owes: Timetables, tick: number, delivery: Delivery | undefined): boolean {
   if (!delivery || owes.timetableOf(schedules, tick)?.latest(tick) === tick) return false;
   return delivery.kind !== "tick" || isStampOf(owes.timetable.latest(delivery.tick) ?? -Infinity, delivery.tick);

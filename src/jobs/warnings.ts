@@ -3,8 +3,8 @@
 import { toIso } from "../options/tick.ts";
 import type { Answer } from "./claim.ts";
 import type { Warning } from "./events.ts";
-import { fateOf, findOpen, isAhead } from "./ledger.ts";
-import { isStampOf, nearestTick } from "./owed.ts";
+import { isAhead } from "./ledger.ts";
+import { isStampOf, nearestTick, standsIn } from "./owed.ts";
 import type { Delivery, Loss, Policy } from "./policy.ts";
 
 function cronsCollide({ seen }: Answer, delivery: Delivery): Warning | undefined {
@@ -49,7 +49,7 @@ function offSchedule(answer: Answer, delivery: Delivery, { owes }: Policy): Warn
   const { ledger } = answer.seen;
   const nearest = nearestTick(ledger, owes, delivery.tick);
   if (isStampOf(nearest, delivery.tick)) return undefined;
-  const how = findOpen(ledger, nearest) || fateOf(ledger, nearest) ? "as well as" : "in place of";
+  const how = standsIn(ledger, delivery.tick, nearest) ? "in place of" : "as well as";
   return {
     code: "off-schedule",
     message: `The platform does not follow this job's schedule: its tick ${toIso(delivery.tick)} runs ${how} ${toIso(nearest)}. Make the two agree.`,

@@ -185,6 +185,19 @@ describe("catch-up on a platform that does not follow the schedule", () => {
       expect(await status()).toMatchObject({ health: "ok" });
     });
 
+    test("succeeds once then too if the platform is always late", async () => {
+      const { deliver, runs } = deployment({ schedule: "0 * * * *", missedTicks: catchUp() });
+      await deliver(0.25, { work: failing });
+      await deliver(0.25 + seconds(36));
+      expect(runs.map(({ tick }) => tick.getUTCSeconds())).toEqual([0, 36]);
+    });
+
+    test("says that an extra tick runs as well as the scheduled one", async () => {
+      const { deliver, warnings } = deployment({ schedule: "0 * * * *", missedTicks: catchUp() });
+      for (const current of [seconds(20), 0.25]) await deliver(current);
+      expect(warnings("off-schedule")).toEqual([expect.stringContaining("as well as 2026-01-05T12:00")]);
+    });
+
     test("makes up a missed tick after an extra one", async () => {
       const { deliver, runs } = deployment({ schedule: "0 * * * *", missedTicks: catchUp() });
       for (const current of [seconds(20), 0.75, 2 + seconds(20)]) await deliver(current);
