@@ -3,6 +3,7 @@ import * as decide from "../../../src/jobs/decide.ts";
 import * as format from "../../../src/jobs/formats/format-1.ts";
 import type { Ledger } from "../../../src/jobs/ledger.ts";
 import * as owed from "../../../src/jobs/owed.ts";
+import type { Timetables } from "../../../src/jobs/policy.ts";
 import * as review from "../../../src/jobs/review.ts";
 import * as turns from "../../../src/jobs/turn.ts";
 import { type Break, replace, replacePrivate } from "./break.ts";
@@ -56,10 +57,11 @@ export const CATCH_UP_BREAKS: Break[] = [
     name: "a tick of the old schedule stands for one of the new",
     caughtBy: "loss-is-visible",
     workload: "schedule-changes",
-    apply: replace(
+    apply: replacePrivate<(ledger: Ledger, owes: Timetables, watermark: number) => number>(
       owed,
-      "nearestTick",
-      (nearestTick) => (ledger, owes, tick) => nearestTick({ ...ledger, earlierSchedules: [] }, owes, tick),
+      "accountedFor",
+      () => (ledger, owes, watermark) =>
+        Math.max(watermark, owed.nearestTick({ ...ledger, earlierSchedules: [] }, owes, watermark)),
     ),
   },
 ];
