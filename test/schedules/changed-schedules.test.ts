@@ -4,6 +4,7 @@ import { executionContext, scheduledController } from "tickguard/testing";
 import { guardScheduled, scheduledJobs } from "tickguard/workers";
 import { describe, expect, test } from "vitest";
 import { deployment, hour } from "../support/deployment.ts";
+import { clockOf } from "../support/scheduled.ts";
 import { DAY, failing, MINUTE } from "../support/world.ts";
 
 describe("catch-up after a change of schedule", () => {
@@ -201,7 +202,7 @@ describe("catch-up on a platform that does not follow the schedule", () => {
     test("makes up a missed tick after an extra one", async () => {
       const { deliver, runs } = deployment({ schedule: "0 * * * *", missedTicks: catchUp() });
       for (const current of [seconds(20), 0.75, 2 + seconds(20)]) await deliver(current);
-      expect(runs.map(({ tick }) => tick.toISOString().slice(11, 16))).toEqual(["12:00", "12:45", "13:00", "14:00"]);
+      expect(runs.map(({ tick }) => clockOf(tick))).toEqual(["12:00", "12:45", "13:00", "14:00"]);
     });
 
     test("runs once a day when a clock change puts it right", async () => {
