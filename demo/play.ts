@@ -14,13 +14,13 @@ const MINUTE_MS = 60_000;
 
 async function playScene(scene: Scene, { platform, warehouse }: Site, thisMinute: number) {
   warehouse.reset();
-  // A new job owes no tick from before its first minute, and this minute may end at any moment. The next one
-  // is due all the same, since a scheduler goes by the platform's time where that is less than a minute ahead.
-  const nextMinute = Math.ceil(Date.now() / MINUTE_MS) * MINUTE_MS;
+  // A new job owes no tick from before its first minute, and a scheduler goes by the platform's time only where that
+  // is less than a minute ahead of the store's. The nearest minute is half a minute clear of both limits.
+  const nearestMinute = Math.round(Date.now() / MINUTE_MS) * MINUTE_MS;
   await scene.play({
     warehouse,
     crash: platform.crash,
-    wake: (instance) => platform.deliver(scene.job, instance, nextMinute),
+    wake: (instance) => platform.deliver(scene.job, instance, nearestMinute),
     // Triggers floor a tick to the minute, so the two ticks are the last two whole minutes.
     deliver: (instance, tick) => platform.deliver(scene.job, instance, thisMinute + (tick - 2) * MINUTE_MS),
   });
