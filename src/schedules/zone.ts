@@ -47,6 +47,9 @@ interface Change {
 // No zone changes its clocks twice within this time either side of a moment.
 const NEAR_MS = 3 * DAY;
 
+// A change just out of sight still repeats the times after it, for up to a day.
+const SURE_MS = NEAR_MS - DAY;
+
 function offsetsIn(timeZone: string): (time: number) => number {
   // Node 20's Intl takes no offset for a zone.
   const fixedMs = fixedOffsetMs(timeZone);
@@ -78,7 +81,7 @@ export function inZone({ seek, fixedTimes }: Calendar, timeZone: string, makesUp
   if (timeZone === "UTC") return seek;
   const changeNear = changesIn(timeZone);
 
-  /** Right for as long as the change near `from` is the only one. */
+  /** Right for a tick within `SURE_MS` of `from`. One further away may be off by a change that it did not see. */
   const seekNear: Seek = (from, direction) => {
     const { at, before, after } = changeNear(from);
     const within = (offset: number, first: number, last: number): number | undefined => {
@@ -99,8 +102,8 @@ export function inZone({ seek, fixedTimes }: Calendar, timeZone: string, makesUp
 
   const seekFar: Seek = (from, direction) => {
     const tick = seekNear(from, direction);
-    if (tick === undefined || Math.abs(tick - from) < NEAR_MS) return tick;
-    return seekFar(tick - direction * 2 * DAY, direction);
+    if (tick === undefined || Math.abs(tick - from) <= SURE_MS) return tick;
+    return seekFar(tick - direction * SURE_MS, direction);
   };
   return seekFar;
 }

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ticksOf } from "../../src/schedules/ticks.ts";
+import { check } from "../properties/check.ts";
 
 const STEP = 15 * 60_000;
 const DAY = 96 * STEP;
@@ -29,38 +30,61 @@ function watchClock(readings, matches, fixedTimes) {
   return due.map(({ time }) => time);
 }
 
+/** The zone's clock at each quarter of an hour, for five days either side of `day`. */
+function readingsAround(timeZone, day) {
+  const format = new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "medium" });
+  return Array.from({ length: 10 * 96 }, (_, index) => {
+    const time = Date.parse(day) - 5 * DAY + index * STEP;
+    return { time, wall: Date.parse(`${format.format(time)}Z`) };
+  });
+}
+
+function fieldsOf(wall) {
+  const date = new Date(wall);
+  return [date.getUTCMinutes(), date.getUTCHours(), date.getUTCDay()];
+}
+
+/** Asks for the ticks before and after each of `moments`. A field that is left out matches every reading. */
+function expectTicksOfDaemon(timeZone, readings, fields, moments) {
+  const [minutes, hours, weekdays] = fields;
+  const cron = `${minutes ?? "*/15"} ${hours ?? "*"} * * ${weekdays ?? "*"}`;
+  const matches = (wall) => fieldsOf(wall).every((value, index) => fields[index]?.includes(value) ?? true);
+  const due = watchClock(readings, matches, Boolean(minutes && hours));
+  const { next, latest } = ticksOf({ cron, timeZone });
+  for (const now of moments) {
+    const [before, after] = [due.findLast((tick) => tick <= now), due.find((tick) => tick > now)];
+    const asked = `"${cron}" at ${new Date(now).toISOString()}`;
+    if (before) expect(latest(now), asked).toBe(before);
+    if (after) expect(next(now), asked).toBe(after);
+  }
+}
+
 test.each(CHANGES)(
   "in %s around %s, random schedules are due when a daemon that watches the clock fires",
   (timeZone, day) => {
-    const format = new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "medium" });
-    const readings = Array.from({ length: 10 * 96 }, (_, index) => {
-      const time = Date.parse(day) - 5 * DAY + index * STEP;
-      return { time, wall: Date.parse(`${format.format(time)}Z`) };
-    });
+    const readings = readingsAround(timeZone, day);
     const some = (...values) => fc.option(fc.subarray(values, { minLength: 1 }), { nil: undefined });
-    const fields = [
-      some(0, 15, 30, 45),
-      some(0, 1, 2, 3, 4, 23),
-      some(0, 1, 6),
-      fc.oneof(fc.nat(10 * DAY), fc.integer({ min: 5 * DAY, max: 6 * DAY })),
-    ];
+    const fields = fc.tuple(some(0, 15, 30, 45), some(0, 1, 2, 3, 4, 23), some(0, 1, 6));
+    const offsets = fc.oneof(fc.nat(10 * DAY), fc.integer({ min: 5 * DAY, max: 6 * DAY }));
 
-    fc.assert(
-      fc.property(...fields, (minutes, hours, weekdays, offset) => {
-        const cron = `${minutes ?? "*/15"} ${hours ?? "*"} * * ${weekdays ?? "*"}`;
-        const matches = (wall) => {
-          const date = new Date(wall);
-          const values = [date.getUTCMinutes(), date.getUTCHours(), date.getUTCDay()];
-          return [minutes, hours, weekdays].every((allowed, index) => allowed?.includes(values[index]) ?? true);
-        };
-        const due = watchClock(readings, matches, Boolean(minutes && hours));
-        const { next, latest } = ticksOf({ cron, timeZone });
-        const now = readings[0].time + offset;
-        const [before, after] = [due.findLast((tick) => tick <= now), due.find((tick) => tick > now)];
-        if (before) expect(latest(now)).toBe(before);
-        if (after) expect(next(now)).toBe(after);
+    check(
+      fc.property(fields, offsets, (chosen, offset) => {
+        expectTicksOfDaemon(timeZone, readings, chosen, [readings[0].time + offset]);
       }),
-      { numRuns: Number(process.env.SCHEDULE_RUNS ?? 20) },
     );
+  },
+);
+
+test.each(CHANGES)(
+  "in %s around %s, a weekly tick in the hour that changes is the same from every moment of the days around it",
+  (timeZone, day) => {
+    const readings = readingsAround(timeZone, day);
+    const change = readings.findIndex(({ wall }, index) => index > 0 && wall !== readings[index - 1].wall + STEP);
+    // The second quarter of an hour that comes twice, or is jumped over.
+    const wall = Math.min(readings[change].wall, readings[change - 1].wall + STEP) + STEP;
+    const weekly = fieldsOf(wall).map((value) => [value]);
+    const moments = readings.map(({ time }) => time);
+
+    expectTicksOfDaemon(timeZone, readings, weekly, moments);
   },
 );
