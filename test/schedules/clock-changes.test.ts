@@ -30,10 +30,10 @@ function watchClock(readings, matches, fixedTimes) {
   return due.map(({ time }) => time);
 }
 
-/** The zone's clock at each quarter of an hour, for five days either side of `day`. */
+/** The zone's clock at each quarter of an hour, for five days either side of `day`, both ends included. */
 function readingsAround(timeZone, day) {
   const format = new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "medium" });
-  return Array.from({ length: 10 * 96 }, (_, index) => {
+  return Array.from({ length: 10 * 96 + 1 }, (_, index) => {
     const time = Date.parse(day) - 5 * DAY + index * STEP;
     return { time, wall: Date.parse(`${format.format(time)}Z`) };
   });
