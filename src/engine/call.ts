@@ -12,6 +12,7 @@ import { rowKey } from "../store/keys.ts";
 import { DEFAULT_NAMESPACE } from "../store/options.ts";
 import type { RowHandle, RowSettings } from "../store/row.ts";
 import { openRow } from "../store/row.ts";
+import type { Seen } from "./claim.ts";
 import type { EventDetails } from "./events.ts";
 import type { Invocation } from "./invocation.ts";
 import type { Policy } from "./policy.ts";
@@ -39,6 +40,8 @@ export interface Call {
   abortAt: number;
   /** Each turn has its own token, and the time that is then left. Its events name `tick`. */
   newTurn(tick?: number): Turn;
+  /** The row as the last reply had it, with no call. */
+  lastSeen(): Seen | undefined;
   /** Waits for the listeners. */
   close(): Promise<void>;
 }
@@ -54,7 +57,10 @@ export function openCall(
   const storeKey = rowKey(namespace, "job", name, key);
   const row = openRow(rowSettings, storeKey, format);
   const { host } = row;
-  const whole = planTiming(host, { ...invocation, outlastsLimit: true });
+  const { lockAtMostFor, heartbeat, abortBefore, kills, storeTimeout } = invocation;
+  const timingFor = (remainingMs: number): Timing =>
+    planTiming(host, { lockAtMostFor, heartbeat, abortBefore, kills, storeTimeout, remainingMs, outlastsLimit: true });
+  const whole = timingFor(remainingMs);
   const endsAt = host.now() + remainingMs;
   const listeners = createEmitter(invocation.onEvent ?? [], host);
   const subject = subjectOf(invocation);
@@ -65,9 +71,7 @@ export function openCall(
     abortAt: whole.abortAt,
     newTurn(firstTick) {
       const token = host.randomId();
-      const timing = isFirst
-        ? whole
-        : planTiming(host, { ...invocation, outlastsLimit: true, remainingMs: endsAt - host.now() });
+      const timing = isFirst || endsAt === Infinity ? whole : timingFor(endsAt - host.now());
       isFirst = false;
       const { holder = (request === undefined && thisProcess(token)) || `request ${request ?? token}` } = invocation;
       const claimant = { token, holder, request, leaseMs: timing.leaseMs };
@@ -78,6 +82,7 @@ export function openCall(
       }
       return about(firstTick);
     },
+    lastSeen: row.lastSeen,
     close: () => listeners.flush(whole.limit(LISTENER_TIMEOUT_MS).timeoutMs),
   };
 }

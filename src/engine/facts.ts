@@ -1,5 +1,6 @@
 // Plain questions about a job's state, and the two plainest changes to it.
 
+import { keeping } from "../options/lists.ts";
 import type { ReadSchedule, Timetable } from "../options/schedule.ts";
 import type { StoreTime } from "../store/store.ts";
 import type { Limits } from "./policy.ts";
@@ -71,13 +72,13 @@ export const activeSpans = ({ active }: JobState): Span[] =>
 
 export const withoutActive = (state: JobState, tick: number | undefined): JobState => ({
   ...state,
-  active: state.active.filter((each) => each.tick !== tick),
+  active: keeping(state.active, (each) => each.tick !== tick),
 });
 
 /** It goes to the back, so that ticks take turns. */
 export const withActive = (state: JobState, active: ActiveTick): JobState => ({
   ...state,
-  active: [...state.active.filter(({ tick }) => tick !== active.tick), active],
+  active: keeping(state.active, ({ tick }) => tick !== active.tick).concat(active),
 });
 
 /** Whether tickguard keeps the job's time, and no platform has to deliver its ticks. */

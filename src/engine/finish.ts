@@ -19,7 +19,7 @@ import {
 import { cancel, close } from "./past.ts";
 import type { Ending, Policy } from "./policy.ts";
 import { only } from "./spans.ts";
-import type { ActiveTick, Checkpoint, JobState, Lease } from "./state.ts";
+import type { ActiveTick, Checkpoint, JobState, Lease, PastRun } from "./state.ts";
 import { afterFailure, afterSkip, afterSuccess } from "./trouble.ts";
 
 export const KEPT_RUNS = 10;
@@ -88,8 +88,8 @@ export function endRun(state: JobState, lease: Lease, ending: Ending, policy: Po
   if (hasCommitted(state)) return { ...state, lease: undefined };
   const { token, startedAt, attempt, tick, request } = lease;
   const { result, error, endedAt } = ending;
-  const run = { token, result, startedAt, durationMs: Math.max(0, endedAt - startedAt), attempt, tick, error };
-  const ended = { ...state, lease: undefined, runs: [run, ...state.runs].slice(0, KEPT_RUNS) };
+  const run: PastRun = { token, result, startedAt, durationMs: Math.max(0, endedAt - startedAt), attempt, tick, error };
+  const ended = { ...state, lease: undefined, runs: [run].concat(state.runs.slice(0, KEPT_RUNS - 1)) };
   const running = leasedTick(state, lease);
   if (result === "succeeded") return succeed(ended, running, policy);
   if (result === "skipped") return skip(ended, running, ending, policy);
@@ -129,7 +129,7 @@ export function finish(
   const { endedAt, inTime } = ending;
   const lease = ownLease(state, token);
   const idleUntil = holdEnd(endedAt, policy.idleAtLeastFor);
-  const held = { ...state, idleUntil };
+  const held = idleUntil === state.idleUntil ? state : { ...state, idleUntil };
   if (lease && hasCommitted(state)) return { next: endLatest(held, endedAt), result: "released" };
   if (lease) return { next: endRun(held, lease, ending, policy), result: "released" };
 

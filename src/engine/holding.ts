@@ -1,5 +1,5 @@
 import type { LeaseEnd } from "../lease/events.ts";
-import { keepLease, leaseGone } from "../lease/keeper.ts";
+import { type KeeperContext, keepLease, leaseGone } from "../lease/keeper.ts";
 import type { StoreError } from "../options/errors.ts";
 import type { Turn } from "./call.ts";
 import { parseCheckpoint } from "./checkpoint.ts";
@@ -22,25 +22,29 @@ export interface Ended {
   result: JobEnd["result"];
 }
 
+interface Recorded extends Ended {
+  /** The row that the result went into, if the store answered. */
+  seen: JobState | undefined;
+}
+
 /** A run's side of its lease, from the grant to the release. */
-export interface Holding extends Pick<Run, "signal" | "deadline" | "assertHeld" | "save" | "commit"> {
+export interface Holding extends Pick<Run, "deadline" | "assertHeld" | "save" | "commit"> {
   hasTriedCommit(): boolean;
   /** Records the result. Never throws, so that the job's own value or error reaches the caller. */
   end(how: JobEnd): Promise<Ended>;
 }
 
 /** Under `onStoreError: "run"` nothing is stored, but the signal still aborts in time. */
-export function holdNothing({ row: { host }, timing, subject, emit }: Turn): Holding {
+export function holdNothing({ row: { host }, timing, subject, emit }: Turn, abort: KeeperContext["abort"]): Holding {
   const startedAt = host.now();
   const refuse = (): Promise<never> => Promise.reject(leaseGone(subject));
-  const { signal, deadline, stop } = keepLease(
-    { host, latestAt: () => host.now(), timing, subject, emit },
+  const { deadline, stop } = keepLease(
+    { host, latestAt: () => host.now(), timing, subject, emit, abort },
     { startedAt, expiresAt: startedAt + timing.capMs },
     { renew: refuse, isHeld: refuse },
   );
   let hasTriedCommit = false;
   return {
-    signal,
     deadline,
     assertHeld: refuse,
     async save(value) {
@@ -59,7 +63,7 @@ export function holdNothing({ row: { host }, timing, subject, emit }: Turn): Hol
   };
 }
 
-export function hold(turn: Turn, grant: Grant): Holding {
+export function hold(turn: Turn, grant: Grant, abort: KeeperContext["abort"]): Holding {
   const { row, timing, claimant, policy, subject, emit } = turn;
   const { host, latestAt, update } = row;
   const { token } = claimant;
@@ -67,25 +71,26 @@ export function hold(turn: Turn, grant: Grant): Holding {
     const lease = ownLease(state, token);
     return lease !== undefined && lease.expiresAt > latestAt();
   };
-  const keeper = keepLease({ host, stores: [row.store], latestAt, timing, subject, emit }, grant.leased.lease, {
+  const context = { host, stores: [row.store], latestAt, timing, subject, emit, abort };
+  const keeper = keepLease(context, grant.leased.lease, {
     renew: (limit) => update((state, time) => renew(state, token, timing, policy, time), limit),
     isHeld: (limit) => update((state) => ({ result: isLive(state) }), limit, true),
   });
-  const { signal, deadline, assertHeld } = keeper;
+  const { deadline, assertHeld } = keeper;
   const { save, commit, lastCommit } = startRecording(turn, grant, keeper);
 
-  /** `seen` is the row that the result went into, if the store answered. */
-  async function record(how: JobEnd): Promise<Ended & { seen?: JobState | undefined }> {
+  async function record(how: JobEnd): Promise<Recorded> {
+    keeper.stop();
     const moment = host.now();
     const assumedEnd = latestAt(moment);
     const limit = timing.urgentLimit();
-    const ending = (): Ending => ({ ...how, endedAt: latestAt(moment), inTime: !signal.aborted });
+    const ending = (): Ending => ({ ...how, endedAt: latestAt(moment), inTime: !keeper.hasAborted() });
     const write = () =>
       update((state) => {
-        const decision = finish(state, token, ending(), policy);
-        return { ...decision, result: { lease: decision.result, seen: state } };
+        const { next, result: lease } = finish(state, token, ending(), policy);
+        return { next, result: { lease, result: how.result, seen: state } };
       }, limit);
-    let outcome: { lease: LeaseEnd; seen?: JobState } = { lease: "unconfirmed" };
+    let outcome: Recorded = { lease: "unconfirmed", result: how.result, seen: undefined };
     try {
       outcome = await write();
       // The reply showed that the host's clock had stood still, so an idle hold was stamped too early.
@@ -94,7 +99,8 @@ export function hold(turn: Turn, grant: Grant): Holding {
       rememberLeftover(host, token, { ending: ending(), policy });
       emit({ type: "store-error", operation: "release", error: error as StoreError });
     }
-    return { ...outcome, result: how.result };
+    if (outcome.lease === "lost") keeper.lose();
+    return outcome;
   }
 
   /** Once `run.commit` was called, returning is no success. Only the row tells whether the transaction committed. */
@@ -107,17 +113,11 @@ export function hold(turn: Turn, grant: Grant): Holding {
   }
 
   return {
-    signal,
     deadline,
     assertHeld,
     save,
     commit,
     hasTriedCommit: () => lastCommit() !== "none",
-    async end(how) {
-      keeper.stop();
-      const ended = await (lastCommit() === "none" ? record(how) : recordAfterCommit(how));
-      if (ended.lease === "lost") keeper.lose();
-      return ended;
-    },
+    end: (how) => (lastCommit() === "none" ? record(how) : recordAfterCommit(how)),
   };
 }

@@ -13,8 +13,8 @@ export interface JobSignal {
   end(): void;
 }
 
-/** It aborts with the lease's signal, or when the process cuts its runs short. */
-export function jobSignal(ofLease: AbortSignal, stopper: Stopper | undefined): JobSignal {
+/** The lease's keeper aborts it, and so does a process that cuts its runs short. */
+export function jobSignal(stopper: Stopper | undefined): JobSignal {
   let controller: AbortController | undefined;
   let aborted: { reason: unknown } | undefined;
   let isHeeded = false;
@@ -36,8 +36,6 @@ export function jobSignal(ofLease: AbortSignal, stopper: Stopper | undefined): J
 
   function get(): AbortSignal {
     if (controller) return controller.signal;
-    if (ofLease.aborted) abort(ofLease.reason);
-    else ofLease.addEventListener("abort", () => abort(ofLease.reason));
     controller = new AbortController();
     if (aborted) pass(controller, aborted.reason);
     return controller.signal;

@@ -49,10 +49,13 @@ const OWN_LINE: Partial<Record<Warning["code"], Level>> = {
   "schedule-changed": "info",
 };
 
+const NO_LOG: RunLog = { hear() {}, end() {}, fail() {}, warn() {} };
+
 export function logRuns(
   { name, log = true, describeError }: { name: string; log?: Log | undefined; describeError?: Describe | undefined },
   { isWakeUp = false } = {},
 ): RunLog {
+  if (!log) return NO_LOG;
   const warnings = new Set<string>();
   let last: GuardEvent | undefined;
 
@@ -90,7 +93,7 @@ export function logRuns(
       if (outcome) write(outcome.status, outcome.status === "skipped" && outcome.unfinished ? "warn" : "info");
       else writeEarlierRun();
     },
-    fail: (error, env) => write("failed", "error", log ? failureText(error, describeError, env) : undefined),
+    fail: (error, env) => write("failed", "error", failureText(error, describeError, env)),
     warn: (message) => void warnings.add(message),
   };
 }

@@ -35,7 +35,7 @@ export function startRecording({ row, claimant, policy, subject }: Turn, grant: 
       keeper.whileHeld(async (limit) => {
         const result = await (within ? row.updateIn(within.transaction, rule) : row.update(rule, limit));
         if (result instanceof Error) throw result;
-        if (within) checkDatabase(seen, { token, fence: grant.leased.fence, isLate: keeper.signal.aborted });
+        if (within) checkDatabase(seen, { token, fence: grant.leased.fence, isLate: keeper.hasAborted() });
         return result;
       });
     // One at a time, or an earlier save that met a conflict could overwrite a later one.

@@ -19,6 +19,9 @@ export interface RunSite {
   role: Role;
   /** When the job's ticks fall, where the engine can read its schedule. */
   timetable(): Timetable | undefined;
+  /** `run.id` and `run.signal`, which are made on first use. */
+  id(): string;
+  signal(): AbortSignal;
   /** Aborts `run.signal`. */
   abort(reason: unknown): void;
   /** Waits for the steps that are running. Rejects if one of them fails. */

@@ -1,5 +1,6 @@
 // Sets of ticks. A span names its own schedule, so it means the same ticks however the job's schedule changes.
 
+import { keeping } from "../options/lists.ts";
 import type { ReadSchedule, ScheduleText, Timetable } from "../options/schedule.ts";
 import { countTicks } from "../schedules/count.ts";
 
@@ -34,7 +35,7 @@ export const hull = (one: Range, other: Range = one): Range => ({
 });
 
 export const oldestFirst = <T extends Range>(ranges: T[]): T[] =>
-  ranges.toSorted((one, other) => one.from - other.from);
+  ranges.length < 2 ? ranges : ranges.toSorted((one, other) => one.from - other.from);
 
 /** Where the schedule cannot be read, any instant of the span may be a tick. */
 export const ticksOfSpan = ({ schedule, from }: Span, read: ReadSchedule): Timetable =>
@@ -97,6 +98,7 @@ function subtract<T extends Span>(span: T, other: Span, read: ReadSchedule): T[]
 
 /** The ticks of a span that none of the others has, oldest first. */
 export function without<T extends Span>(span: T, others: Span[], read: ReadSchedule): T[] {
+  if (!others.some((each) => overlap(each, span))) return [span];
   const passed: T[] = [];
   let parts = [span];
   for (const other of oldestFirst(others.filter((each) => overlap(each, span)))) {
@@ -107,16 +109,20 @@ export function without<T extends Span>(span: T, others: Span[], read: ReadSched
 }
 
 export const withoutSpan = <T extends Span>(spans: T[], other: Span, read: ReadSchedule): T[] =>
-  spans.flatMap((span) => subtract(span, other, read));
+  spans.some((span) => overlap(span, other)) ? spans.flatMap((span) => subtract(span, other, read)) : spans;
 
 /** One span for two that follow each other in one schedule. Two single ticks are tried in the present one. */
-function join<T extends Span>(earlier: T, later: T, present: ScheduleText | undefined, read: ReadSchedule): T[] {
-  const named = [earlier, later].filter((span) => !isSingle(span)).map(({ schedule }) => schedule);
-  const [schedule] = named.length > 0 ? named : [present];
-  if (schedule === undefined || named.some((each) => each !== schedule)) return [];
+function join<T extends Span>(
+  earlier: T,
+  later: T,
+  present: ScheduleText | undefined,
+  read: ReadSchedule,
+): T | undefined {
+  const schedule = isSingle(earlier) ? (isSingle(later) ? present : later.schedule) : earlier.schedule;
+  if (schedule === undefined || (!isSingle(later) && later.schedule !== schedule)) return undefined;
   const ticks = read(schedule, earlier.from);
-  if (ticks?.next(earlier.to) !== later.from || ticks.latest(earlier.to) !== earlier.to) return [];
-  return [{ ...later, from: earlier.from, schedule }];
+  if (ticks?.next(earlier.to) !== later.from || ticks.latest(earlier.to) !== earlier.to) return undefined;
+  return { ...later, from: earlier.from, schedule };
 }
 
 /** Adds a span at the end of a list, in place of what the list had for its ticks, and joined to its like. */
@@ -130,14 +136,14 @@ export function withSpan<T extends Span>(
   const others = withoutSpan(spans, added, read);
   let earlier: T | undefined;
   let later: T | undefined;
-  for (const other of others.filter(isAlike)) {
+  for (const other of keeping(others, isAlike)) {
     if (other.to < added.from && other.to > (earlier?.to ?? -Infinity)) earlier = other;
     if (other.from > added.to && other.from < (later?.from ?? Infinity)) later = other;
   }
   // Users see a span as a range of time, so it must not reach over a tick of another schedule.
   const isNextTo = (one: Range, next: Range): boolean => !others.some(({ from }) => one.to < from && from < next.from);
-  const [withEarlier = added] = earlier && isNextTo(earlier, added) ? join(earlier, added, present, read) : [];
-  const [whole = withEarlier] = later && isNextTo(added, later) ? join(withEarlier, later, present, read) : [];
+  const withEarlier = (earlier && isNextTo(earlier, added) && join(earlier, added, present, read)) || added;
+  const whole = (later && isNextTo(added, later) && join(withEarlier, later, present, read)) || withEarlier;
   const isJoined = (other: T): boolean => (other === earlier || other === later) && overlap(other, whole);
-  return [...others.filter((other) => !isJoined(other)), whole];
+  return keeping(others, (other) => !isJoined(other)).concat(whole);
 }

@@ -20,7 +20,7 @@ export type Leased = JobState & { lease: Lease };
 /** Counts the lease, the fence and the holds from now. A lease whose job has not started may be stamped again. */
 export function stamp(
   state: JobState,
-  lease: Omit<Lease, keyof LeaseTimes>,
+  { token, holder, request, tick, attempt }: Omit<Lease, keyof LeaseTimes>,
   leaseMs: number,
   policy: Policy,
   time: StoreTime,
@@ -30,7 +30,7 @@ export function stamp(
   return {
     ...state,
     fence: nextFence(state.fence, time),
-    lease: { ...lease, startedAt, expiresAt },
+    lease: { token, holder, request, tick, attempt, startedAt, expiresAt, hasOverrun: undefined },
     holdUntil: holdEnd(startedAt, policy.lockAtLeastFor),
     // Should the run die, its end is taken to be the end of its lease.
     idleUntil: holdEnd(expiresAt, policy.idleAtLeastFor),

@@ -286,4 +286,42 @@ export interface Planning {
 /** How long the tick in order that started last had waited, and how much of that a pause or an operator caused. */
 export type Lag = [waitedMs: number, excusedMs: number];
 
-export const NEW_JOB: JobState = { fence: 0, backlog: [], active: [], past: [], unknownUntil: 0, runs: [] };
+/** It has every field, so that all states have one shape. The rules copy states often, which is then many times faster. */
+export const NEW_JOB: Required<JobState> = {
+  fence: 0,
+  lease: undefined,
+  holdUntil: undefined,
+  idleUntil: undefined,
+  pausedAt: undefined,
+  resumedAt: undefined,
+  schedule: undefined,
+  scheduledSince: undefined,
+  cursor: undefined,
+  cron: undefined,
+  timerAt: undefined,
+  data: undefined,
+  backlog: [],
+  active: [],
+  past: [],
+  unknownUntil: 0,
+  forgotten: undefined,
+  lostEarlier: undefined,
+  runs: [],
+  failedRequest: undefined,
+  trouble: undefined,
+  history: undefined,
+  tallies: undefined,
+  told: undefined,
+  forwarding: undefined,
+  queued: undefined,
+  requests: undefined,
+  planning: undefined,
+  objection: undefined,
+  lag: undefined,
+  lastPause: undefined,
+  offSince: undefined,
+  offSpells: undefined,
+  wasOutOfOrder: undefined,
+  changes: undefined,
+  needsMigration: undefined,
+};

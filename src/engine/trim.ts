@@ -71,6 +71,7 @@ function countOldestLost(state: JobState, read: ReadSchedule): JobState {
 /** Drops the oldest, and leaves a mark, since a rerun without its checkpoint repeats work. */
 function dropOldestCheckpoints(state: JobState): JobState {
   const all = state.past.filter(({ checkpoint }) => typeof checkpoint === "object");
+  if (all.length < 2) return state;
   const kept = all.slice(-MAX_KEPT_CHECKPOINTS);
   while (kept.length > 1 && JSON.stringify(kept.map(({ checkpoint }) => checkpoint)).length > MAX_KEPT_LENGTH) {
     kept.shift();

@@ -43,13 +43,15 @@ export async function runTick<T>(
   const startedAt = row.host.now();
   // Beside the run, so that it delays nothing, and is done even if the run dies.
   const copying = grant && copyToHistory(turn, grant.leased);
-  const ended = await perform(turn, tick, grant, job).then(
-    (outcome) => ({ kind: "ran", outcome }) as const,
-    (error: unknown) => ({ kind: "failed", error }) as const,
-  );
-  const durationMs = row.host.now() - startedAt;
+  let step: Step<T, never>;
+  try {
+    const outcome = await perform(turn, tick, grant, job);
+    step = { kind: "ran", outcome, tick, durationMs: row.host.now() - startedAt, turn, seen };
+  } catch (error) {
+    step = { kind: "failed", error, tick, durationMs: row.host.now() - startedAt, turn, seen };
+  }
   if (copying) await dropCopied(turn, await copying);
-  return { ...ended, tick, durationMs, turn, seen };
+  return step;
 }
 
 /** `delivered` is the tick that the caller came for, if any. Rejects only if the store failed. */

@@ -1,7 +1,7 @@
 // Works through one batch, a few ids at a time.
 
-import { jobSignal } from "../engine/job-signal.ts";
-import { throwIfNotOk } from "../engine/perform.ts";
+import { type JobSignal, jobSignal } from "../engine/job-signal.ts";
+import { checkReturn } from "../engine/returned.ts";
 import type { Id } from "./checkpoint.ts";
 import type { Settings } from "./options.ts";
 
@@ -24,25 +24,22 @@ export interface Working {
 export function startBatch(ids: Id[], { work, concurrency }: Settings, key: string, signal: AbortSignal): Working {
   const items = ids.map((id): Item => ({ id, state: "waiting" }));
   // Each id has its own signal, so that the listeners that `work` adds do not pile up on the run's.
-  const underWay = new Set<AbortController>();
+  const underWay = new Set<JobSignal>();
 
   async function perform(item: Item): Promise<void> {
-    const controller = new AbortController();
-    underWay.add(controller);
+    const own = jobSignal(undefined);
+    underWay.add(own);
     item.state = "started";
-    const own = jobSignal(controller.signal, undefined);
     try {
       const value = await work(item.id, { idempotencyKey: `${key}/${encodeURIComponent(item.id)}`, signal: own.get() });
       // The work of an id is judged as a job is.
-      const heeded = own.heeded();
-      if (heeded) throw heeded.reason;
-      throwIfNotOk(value);
+      checkReturn(value, own);
       item.state = "done";
     } catch (error) {
       item.error = error;
       if (!signal.aborted) item.state = "failed";
     }
-    underWay.delete(controller);
+    underWay.delete(own);
   }
 
   // The workers share it, so each item goes to one of them.
@@ -54,7 +51,7 @@ export function startBatch(ids: Id[], { work, concurrency }: Settings, key: stri
   let onAbort = (): void => {};
   const aborted = new Promise<void>((resolve) => {
     onAbort = () => {
-      for (const controller of underWay) controller.abort(signal.reason);
+      for (const own of underWay) own.abort(signal.reason);
       resolve();
     };
   });

@@ -1,7 +1,7 @@
 // One delivery to a guard's job. Every guard's entry point comes through here.
 
 import { openCall } from "../engine/call.ts";
-import { jobFormat } from "../engine/formats/index.ts";
+import { jobFormat, reusingStates } from "../engine/formats/index.ts";
 import type { Planner, Policy } from "../engine/policy.ts";
 import type { Job } from "../engine/run.ts";
 import { readNoSchedule } from "../engine/spans.ts";
@@ -19,7 +19,7 @@ import { skip } from "./skips.ts";
 
 export const DEFAULT_GUARD_LIMITS = { maxAttempts: 3, maxRerunAttempts: 1, maxLegs: 100 };
 
-const guardFormat = jobFormat(readNoSchedule);
+const guardFormat = reusingStates(jobFormat(readNoSchedule));
 
 export function guardPolicy(guarded: Guarded, readSchedule: ReadSchedule): Policy {
   const { maxAttempts = DEFAULT_GUARD_LIMITS.maxAttempts, maxLegs = DEFAULT_GUARD_LIMITS.maxLegs } = guarded;

@@ -6,9 +6,8 @@ import type { SkipReason } from "../engine/outcome.ts";
 import { closedAs } from "../engine/past.ts";
 import type { Policy } from "../engine/policy.ts";
 import { hasTick } from "../engine/spans.ts";
-import type { ActiveTick, JobState, PastRun, Verdict } from "../engine/state.ts";
-import { calm } from "../engine/trouble.ts";
-import { MINUTE } from "../options/duration.ts";
+import type { ActiveTick, JobState, Verdict } from "../engine/state.ts";
+import { isTestEvent, wasTestEvent } from "../engine/test-events.ts";
 import type { ReadSchedule, ScheduleText } from "../options/schedule.ts";
 import type { StoreTime } from "../store/store.ts";
 
@@ -35,31 +34,8 @@ export interface Refusal {
   stored: JobState;
 }
 
-// No clock is this wrong. A caller whose clock is less so must not have its tick run twice.
-const TEST_AHEAD_MS = 5 * MINUTE;
-
-const isTestEvent = (tick: number | undefined, time: StoreTime): boolean =>
-  tick !== undefined && tick > time.latest + TEST_AHEAD_MS;
-
-export const wasTestEvent = ({ tick = 0, startedAt }: Pick<PastRun, "tick" | "startedAt">): boolean =>
-  tick > startedAt + TEST_AHEAD_MS;
-
 export function refuseSchedulersJob({ planning }: JobState, { rowKey }: Delivery): void {
   if (planning?.wokenBy === "scheduler") throw onlyForScheduler(rowKey);
-}
-
-/** Forgets the test events whose time has come, so that the real ticks run, and those that have left the list of runs. */
-export function withoutOldTests(state: JobState, time: StoreTime): JobState {
-  const isOver = ({ tick, role, state: now }: ActiveTick): boolean => {
-    if (now === "running" || tick === undefined) return false;
-    const isEarly = role === "test" || (role === "in-order" && tick > (state.cursor ?? 0) && !state.planning);
-    const isListed = state.runs.some((run) => run.tick === tick);
-    return (role === "test" && !isTestEvent(tick, time)) || (isEarly && !isListed);
-  };
-  const past = state.past.filter(({ cause, to }) => cause !== "test" || isTestEvent(to, time));
-  const active = state.active.filter((each) => !isOver(each));
-  const isSame = past.length === state.past.length && active.length === state.active.length;
-  return isSame ? state : calm({ ...state, past, active });
 }
 
 /** Each tickless call is new work. */

@@ -7,9 +7,10 @@ import { closedAs, giveUp } from "../engine/past.ts";
 import type { Plan, Policy } from "../engine/policy.ts";
 import { hasTick, only } from "../engine/spans.ts";
 import type { ActiveTick, JobState, Verdict } from "../engine/state.ts";
+import { wasTestEvent, withoutOldTests } from "../engine/test-events.ts";
 import type { StoreTime } from "../store/store.ts";
 import type { Delivery, Refusal } from "./delivery.ts";
-import { deliveredTick, refusalOf, refuseSchedulersJob, wasTestEvent, withoutOldTests } from "./delivery.ts";
+import { deliveredTick, refusalOf, refuseSchedulersJob } from "./delivery.ts";
 import { tickReplaced, warningsOfSkip, warningsOfStart } from "./warnings.ts";
 
 /** A guard only stores its schedule, for health. A job's first call also marks where its record begins. */

@@ -28,15 +28,15 @@ export interface Emitter<Event> {
 }
 
 export function createEmitter<Event>(listeners: ListenerOf<Event>[], host: Host): Emitter<Event> {
-  const pending = new Set<Promise<unknown>>();
+  let pending: Set<Promise<unknown>> | undefined;
 
   /** Most listeners return nothing, and then nothing is left to wait for. */
   function deliver(listener: ListenerOf<Event>, event: Event): void {
     const result = listener(event);
     if (typeof result !== "object" || result === null) return;
-    const end = (): boolean => pending.delete(delivery);
+    const end = (): unknown => pending?.delete(delivery);
     const delivery: Promise<unknown> = Promise.resolve(result).then(end, end);
-    pending.add(delivery);
+    pending = (pending ?? new Set()).add(delivery);
   }
 
   return {
@@ -50,7 +50,7 @@ export function createEmitter<Event>(listeners: ListenerOf<Event>[], host: Host)
       }
     },
     async flush(timeoutMs) {
-      if (pending.size > 0) await waitAtMost(host, timeoutMs, Promise.all(pending));
+      if (pending?.size) await waitAtMost(host, timeoutMs, Promise.all(pending));
     },
   };
 }

@@ -17,6 +17,8 @@ export interface KeeperContext {
   /** Names the work in messages. */
   subject: string;
   emit(event: LeaseEvent): void;
+  /** Aborts the work's signal. It is called once at most. */
+  abort(reason: LeaseLostError): void;
 }
 
 /** How the keeper reaches the lease in the store. */
@@ -29,7 +31,7 @@ export interface LeaseCalls {
 
 /** Looks after a lease while its holder works: renews it, and aborts the signal before it ends. */
 export interface Keeper {
-  signal: AbortSignal;
+  hasAborted(): boolean;
   /** When the signal aborts at the latest, on the host's wall clock. */
   deadline: Date;
   /**
@@ -58,10 +60,11 @@ export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: Leas
   const { host, latestAt, timing, subject, emit } = context;
   const { leaseMs, heartbeatMs, marginMs, capMarginMs, abortAt } = timing;
   const capAt = lease.startedAt + timing.capMs;
-  const work = new AbortController();
-  const stopping = new AbortController();
-  const stopped = stopping.signal;
-  const letTimersRun = guardAgainstStall(host, stopped);
+  let hasAborted = false;
+  let isStopped = false;
+  // Made on first use, since most work ends before it has made a store call.
+  let stopping: AbortController | undefined;
+  let letTimersRun: (() => Promise<void>) | undefined;
   let { expiresAt } = lease;
   let lost: LeaseLostError | undefined;
   let clearAbort: (() => void) | undefined;
@@ -76,11 +79,23 @@ export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: Leas
   const msToDeadline = (): number => Math.min(capAt - capMarginMs - latestAt(), abortAt - host.now());
   const msToAbort = (): number => Math.min(expiresAt - marginMs - latestAt(), msToDeadline());
 
+  function stopped(): AbortSignal {
+    stopping ??= new AbortController();
+    if (isStopped) stopping.abort(subject);
+    return stopping.signal;
+  }
+
+  function abort(reason: LeaseLostError): void {
+    if (hasAborted) return;
+    hasAborted = true;
+    context.abort(reason);
+  }
+
   function abortWork(): void {
     const isBeforeCap = expiresAt - marginMs < capAt - capMarginMs;
     const platformHasTime = host.now() + marginMs < abortAt;
     const reason = isBeforeCap && platformHasTime ? NOT_RENEWED : OUT_OF_TIME;
-    work.abort(new LeaseLostError(`Stop ${subject}: ${reason}.`));
+    abort(new LeaseLostError(`Stop ${subject}: ${reason}.`));
   }
 
   function scheduleAbort(): void {
@@ -105,15 +120,15 @@ export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: Leas
   /** Renewal goes on after the signal aborts, because a job that ignores it is still running. */
   function scheduleRenewal(lastRenewalAt: number): void {
     const delayMs = msToRenewal(lastRenewalAt);
-    if (delayMs < Infinity && !stopped.aborted) clearRenewal = host.after(delayMs, renew);
+    if (delayMs < Infinity && !isStopped) clearRenewal = host.after(delayMs, renew);
     else freeConnections();
   }
 
   async function renew(): Promise<void> {
     const startedAt = host.now();
     try {
-      const stored = await calls.renew({ ...timing.urgentLimit(timing.renewMs), signal: stopped });
-      if (stopped.aborted) return;
+      const stored = await calls.renew({ ...timing.urgentLimit(timing.renewMs), signal: stopped() });
+      if (isStopped) return;
       // The reply may also show that the host was suspended, and that what it wrote had already passed.
       if (stored === undefined || stored <= latestAt()) {
         lose();
@@ -123,7 +138,7 @@ export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: Leas
       emit({ type: "renewed", expiresAt: new Date(stored) });
     } catch (error) {
       // Unguarded work refuses in this way, since it has no lease to renew.
-      if (stopped.aborted || error instanceof LeaseLostError) return;
+      if (isStopped || error instanceof LeaseLostError) return;
       emit({ type: "store-error", operation: "renew", error: error as StoreError });
     }
     scheduleAbort();
@@ -134,15 +149,16 @@ export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: Leas
     clearAbort?.();
     clearRenewal?.();
     freeConnections();
+    isStopped = true;
     // With a reason, no costly DOMException is made.
-    stopping.abort(subject);
+    stopping?.abort(subject);
   }
 
   function lose(): LeaseLostError {
     if (!lost) {
       stop();
       lost = leaseGone(subject);
-      work.abort(lost);
+      abort(lost);
       emit({ type: "lease-lost", error: lost });
     }
     return lost;
@@ -151,22 +167,23 @@ export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: Leas
   async function whileHeld(call: (limit: TimeLimit) => Promise<boolean>): Promise<void> {
     let isHeld = false;
     try {
-      isHeld = await call({ ...timing.urgentLimit(), signal: stopped });
+      isHeld = await call({ ...timing.urgentLimit(), signal: stopped() });
     } catch (error) {
-      if (!stopped.aborted) throw error;
+      if (!isStopped) throw error;
     }
-    if (stopped.aborted) throw lost ?? leaseGone(subject);
+    if (isStopped) throw lost ?? leaseGone(subject);
     if (!isHeld) throw lose();
+    letTimersRun ??= guardAgainstStall(host, stopped());
     await letTimersRun();
     // On a short lease, even a brief stall would use up the margin.
-    if (msToAbort() <= 0 && !stopped.aborted) abortWork();
+    if (msToAbort() <= 0 && !isStopped) abortWork();
   }
 
   const leaseAgeMs = latestAt() - (expiresAt - leaseMs);
   scheduleAbort();
   scheduleRenewal(host.now() - leaseAgeMs);
   return {
-    signal: work.signal,
+    hasAborted: () => hasAborted,
     deadline: new Date(host.wallNow() + msToDeadline()),
     whileHeld,
     assertHeld: () => whileHeld(calls.isHeld),

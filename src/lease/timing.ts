@@ -85,23 +85,25 @@ export function planTiming(host: Host, settings: TimingSettings): Timing {
   const capMs = capOf(lockAtMostFor, settings);
   const leaseMs = heartbeatMs === undefined ? capMs : Math.min(capMs, heartbeatMs * HEARTBEATS_PER_LEASE);
 
-  function limit(timeoutMs = storeTimeout): TimeLimit {
+  function limit(timeoutMs = storeTimeout, urgent = false): TimeLimit {
     const now = host.now();
     // Code that is still running past the deadline was evidently not killed there.
-    if (now > endsAt) return { timeoutMs };
+    if (now > endsAt) return { timeoutMs, silentMs: 0, endsAt: Infinity, urgent };
     const roomMs = Math.max(MIN_WAIT_MS, Math.round((endsAt - now) * SHARE_OF_TIME_LEFT));
-    return { timeoutMs: Math.min(timeoutMs, roomMs), endsAt: now + roomMs };
+    return { timeoutMs: Math.min(timeoutMs, roomMs), silentMs: 0, endsAt: now + roomMs, urgent };
   }
 
+  const { marginMs, capMarginMs } = marginsOf({ leaseMs, capMs }, heartbeatMs, abortBefore);
   return {
     capMs,
     leaseMs,
     outlastsLimit: outlastsLimit && lockAtMostFor === undefined && !kills,
     heartbeatMs,
-    ...marginsOf({ leaseMs, capMs }, heartbeatMs, abortBefore),
+    marginMs,
+    capMarginMs,
     renewMs: Math.min(storeTimeout, leaseMs),
     abortAt: endsAt - marginOf(remainingMs, abortBefore),
     limit,
-    urgentLimit: (timeoutMs) => ({ ...limit(timeoutMs), urgent: true }),
+    urgentLimit: (timeoutMs) => limit(timeoutMs, true),
   };
 }

@@ -46,8 +46,11 @@ export function hold(request: LockRequest, lease: LockLease, waitedMs: number): 
   }
 
   emit({ type: "lock-acquired", waitedMs, fence, holder: claim.holder });
-  const { signal, deadline, assertHeld, lose, stop } = keepLease(
-    { host, stores: settings.stores, latestAt: contender.latestAt, timing, subject, emit: report },
+  const work = new AbortController();
+  const { signal } = work;
+  const abort = (reason: unknown): void => work.abort(reason);
+  const { deadline, assertHeld, lose, stop } = keepLease(
+    { host, stores: settings.stores, latestAt: contender.latestAt, timing, subject, emit: report, abort },
     lease,
     { renew: contender.renew, isHeld: (limit) => contender.holds(claim.token, limit) },
   );

@@ -57,7 +57,7 @@ function hasShape({ fence, lostBelow, permits, holders, waiters }: LockState): b
 export const lockFormat: Format<LockState> = {
   decode: (text, key) => decodeVersioned(text ?? FREE, key, hasShape),
   encode: (state) => JSON.stringify(state),
-  reusesStates: true,
+  asWritten: (state) => state,
   // The fence may come from another store's faster clock. The row stays until its own clock has passed it.
   neededUntil: ({ fence, holders, waiters }) =>
     Math.max(Math.ceil(fence / 1000), ...[...holders, ...waiters].map((each) => each.expiresAt)),

@@ -5,7 +5,10 @@ import type { Parser } from "./parse-options.ts";
 export const MAX_NAME_BYTES = 256;
 const MAX_NAMESPACE_BYTES = 64;
 
-export const byteLength = (text: string): number => new TextEncoder().encode(text).length;
+const encoder = /* @__PURE__ */ new TextEncoder();
+
+// Most text is ASCII, and encoding it would allocate a buffer.
+export const byteLength = (text: string): number => (/^\p{ASCII}*$/u.test(text) ? text : encoder.encode(text)).length;
 
 const isPlain = (text: string, maxBytes: number): boolean =>
   /^[^\p{Cc}\p{Cs}]+$/u.test(text) && byteLength(text) <= maxBytes;

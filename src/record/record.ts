@@ -8,7 +8,7 @@ import { entriesOf } from "../engine/history/page.ts";
 import type { Range, Span } from "../engine/spans.ts";
 import { covers, hull, isSingle, oldestFirst, only, overlap, within, without } from "../engine/spans.ts";
 import type { ActiveTick, ClosedSpan, JobState, Role, TickOutcome } from "../engine/state.ts";
-import { wasTestEvent } from "../guard/delivery.ts";
+import { wasTestEvent } from "../engine/test-events.ts";
 import { readSchedule } from "../schedules/stored.ts";
 
 /**

@@ -37,6 +37,14 @@ export const MAX_WAKE_UP_MS = 15 * MINUTE;
 /** A row that was seen longer ago is read again, since which tick is due depends on the time. */
 export const FRESH_MS = SECOND;
 
+/** Most often the reply to a run's result shows that another turn would do nothing. Gives what that would find. */
+function unlessMoreToDo(seen: Seen | undefined, { plan }: Driving): Seen | undefined {
+  if (!seen) return undefined;
+  const planned = plan(seen.state, seen.time, () => true);
+  const isIdle = "reason" in planned && !planned.isNews && planned.reason.heldUntil === undefined;
+  return isIdle && planned.warnings.length === 0 ? { state: planned.state, time: seen.time } : undefined;
+}
+
 /** Gives what the last turn found in the row. Rejects only if the store failed. */
 export async function drive(call: Call, driving: Driving, job: Job<unknown>): Promise<Seen | undefined> {
   const { host } = call;
@@ -91,8 +99,11 @@ export async function drive(call: Call, driving: Driving, job: Job<unknown>): Pr
         await driving.onContinue(step.tick);
         if (!stopper || stopper.stopping.aborted) return step.seen;
       }
-      from =
-        step.kind === "ran" && step.outcome.status === "ran" && step.outcome.lease === "released" ? "reply" : "read";
+      const isRecorded: boolean =
+        step.kind === "ran" && step.outcome.status === "ran" && step.outcome.lease === "released";
+      const last = isRecorded && unlessMoreToDo(call.lastSeen(), driving);
+      if (last) return last;
+      from = isRecorded ? "reply" : "read";
     }
   }
 }

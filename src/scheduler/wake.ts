@@ -3,6 +3,7 @@
 import { openCall } from "../engine/call.ts";
 import type { Seen } from "../engine/claim.ts";
 import { anyJobFormat } from "../engine/formats/any.ts";
+import { reusingStates } from "../engine/formats/index.ts";
 import type { Invocation } from "../engine/invocation.ts";
 import { logRuns } from "../engine/log.ts";
 import { reportError } from "../engine/on-error.ts";
@@ -44,6 +45,9 @@ export interface WakingKey {
   plan(stored: JobState, wakeUp: PlannedWakeUp, time: StoreTime): Plan<Idle>;
 }
 
+const JOB_FORMAT = reusingStates(anyJobFormat);
+const KEY_FORMAT = reusingStates(keyFormat);
+
 // With a lease of three beats and the first backoff, a dead replica's run is retried within two minutes.
 const HEARTBEAT_MS = 15 * SECOND;
 const NO_CAP_MS = 3650 * DAY;
@@ -69,9 +73,9 @@ function invocationOf({ job, site, occasion }: Waking, key: WakingKey | undefine
   const { env, store, namespace } = site;
   const { longLived, request, beganAt, remainingMs, kills } = occasion;
   return {
-    // No platform retries a tick here, so the request only names the holder.
-    holder: longLived?.holder ?? (request && `request ${request}`),
     ...config,
+    // No platform retries a tick here, so the request only names the holder.
+    holder: config.holder ?? longLived?.holder ?? (request && `request ${request}`),
     ...(longLived && planning.wokenBy === "scheduler" && longLivedLease(config, key !== undefined)),
     key: key?.key ?? config.key,
     remainingMs: remainingMs && beganAt + remainingMs - hostOf(store).now(),
@@ -121,16 +125,16 @@ export async function runDueTicks(waking: Waking, ofKey?: WakingKey): Promise<Se
       (async () => config.onContinue?.({ name, key: invocation.key, tick: toDate(tick) }, env))().catch(report),
   };
 
-  const call = openCall(invocation, policy, ofKey ? keyFormat : anyJobFormat, ofKey?.row);
+  const call = openCall(invocation, policy, ofKey ? KEY_FORMAT : JOB_FORMAT, ofKey?.row);
   let seen: Seen | undefined;
   try {
-    const turns = sender ? sender.handOut(call, driving) : drive(call, driving, (run) => work(run, env));
-    seen = await turns.finally(call.close);
+    seen = await (sender ? sender.handOut(call, driving) : drive(call, driving, (run) => work(run, env)));
     log.end(undefined);
   } catch (error) {
     woken.fault = error;
     driving.onFailure(error);
   }
+  await call.close();
   if (reports.length > 0) await Promise.all(reports);
   return seen;
 }

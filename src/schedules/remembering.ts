@@ -2,10 +2,11 @@
 export function remembering<Key, Value>(max: number, find: (key: Key) => Value): (key: Key) => Value {
   const known = new Map<Key, Value>();
   return (key) => {
-    if (!known.has(key)) {
-      if (known.size >= max) known.clear();
-      known.set(key, find(key));
-    }
-    return known.get(key) as Value;
+    const remembered = known.get(key);
+    if (remembered !== undefined || known.has(key)) return remembered as Value;
+    if (known.size >= max) known.clear();
+    const found = find(key);
+    known.set(key, found);
+    return found;
   };
 }

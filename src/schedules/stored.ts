@@ -37,8 +37,8 @@ export const readSchedule: ReadSchedule = (text, knownTick) => readerOf(text)(kn
 
 /** The `fixedDelay` of a schedule that is one. */
 export function delayOf(text: ScheduleText | undefined): number | undefined {
-  const [first] = text === undefined ? [] : schedulesOf(text);
-  return Object(first).fixedDelay;
+  const first = text === undefined ? undefined : schedulesOf(text)[0];
+  return first && "fixedDelay" in first ? first.fixedDelay : undefined;
 }
 
 // Many jobs may have one schedule. One that throws is not remembered.

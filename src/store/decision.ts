@@ -1,5 +1,5 @@
 /** With no `next`, nothing is written. */
 export interface Decision<State, Result> {
-  next?: State;
+  next?: State | undefined;
   result: Result;
 }

@@ -13,10 +13,10 @@ export interface Format<State> {
   /** For a `KeyStore`. A row that is in the index is kept. */
   index?(state: State): Pick<NextRow, "wakeAt" | "attention">;
   /**
-   * Lets a state that was read or written serve again, in place of decoding its row. Set it only if decoding what was
-   * encoded gives the same state, and no part of a state reaches code that may change it, such as a job.
+   * Gives what decoding would make of a state that was just written. With it, a state serves again in place of decoding
+   * its row. So set it only if no part of a state reaches code that may change it, such as a user's.
    */
-  reusesStates?: boolean;
+  asWritten?(state: State): State;
 }
 
 export interface Versioned {

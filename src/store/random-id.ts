@@ -3,8 +3,9 @@
 
 const ID_BYTES = 9;
 const ID_LENGTH = 12;
-const IDS_A_DRAW = 16;
+const IDS_A_DRAW = 32;
 
+const bytes = /* @__PURE__ */ new Uint8Array(ID_BYTES * IDS_A_DRAW);
 let unused = "";
 let drawnAt = 0;
 
@@ -15,7 +16,7 @@ function dropUnused(): void {
 export function randomId(): string {
   const now = Date.now();
   if (!unused || now !== drawnAt) {
-    unused = btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(ID_BYTES * IDS_A_DRAW))));
+    unused = btoa(Reflect.apply(String.fromCharCode, undefined, crypto.getRandomValues(bytes)));
     drawnAt = now;
     // Node's tick comes when no microtask is left, so one draw serves all the callers of a batch.
     (globalThis.process?.nextTick ?? queueMicrotask)(dropUnused);

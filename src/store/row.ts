@@ -26,6 +26,8 @@ export interface RowHandle<State> {
   lagMs(): number;
   /** Whether a write that was never answered names the revision that the row was last seen with. */
   hasWriteInDoubt(): boolean;
+  /** The state in the last reply, and the time as far as that tells. */
+  lastSeen(): { state: State; time: StoreTime } | undefined;
   /**
    * Applies the rule and swaps. On a conflict, applies it to the row that came back. It starts from
    * the last reply, which saves a read, unless `fresh` is set.
@@ -65,8 +67,8 @@ const isObject = (value: unknown): value is Record<string, unknown> => typeof va
 function isSame(one: unknown, other: unknown): boolean {
   if (one === other) return true;
   if (!isObject(one) || !isObject(other)) return false;
-  const keys = Object.keys(one);
-  return keys.length === Object.keys(other).length && keys.every((key) => key in other && isSame(one[key], other[key]));
+  for (const key in one) if (!(key in other) || !isSame(one[key], other[key])) return false;
+  return Object.keys(one).length === Object.keys(other).length;
 }
 
 /** Writes nothing if it matters how much of the estimated time has passed, since only the store can tell that. */
@@ -108,10 +110,13 @@ function timeOf<State>(known: Known<State>, { clock: { time } }: Reply): StoreTi
   return timeUpTo(time, Math.min(time.latest, latestAt(known)));
 }
 
+/** For a reply that came a while ago. */
+const timeSince = <State>(known: Known<State>, { clock }: Reply): StoreTime => timeUpTo(clock.time, latestAt(known));
+
 function decode<State>({ format, key }: Known<State>, reply: Reply): State {
   if (reply.decoded?.format === format) return reply.decoded.state as State;
   const state = format.decode(reply.row?.state, key);
-  if (format.reusesStates) reply.decoded = { format, state };
+  if (format.asWritten) reply.decoded = { format, state };
   return state;
 }
 
@@ -154,7 +159,7 @@ async function swap<State>(known: Known<State>, send: Send, over: Reply, state: 
   known.writeInDoubt = { over: over.row?.rev };
   const reply = await call(known, send, { key, rev: over.row?.rev, next });
   const wrote = reply.row?.rev === next.rev;
-  if (wrote && format.reusesStates) reply.decoded = { format, state };
+  if (wrote && format.asWritten) reply.decoded = { format, state: format.asWritten(state) };
   note(known, reply, wrote);
   return { reply, wrote };
 }
@@ -184,11 +189,11 @@ async function freshLoop<State, Result>(known: Known<State>, send: Send, rule: R
   return swapLoop(known, send, rule, reply);
 }
 
-async function updateLoop<State, Result>(known: Known<State>, send: Send, rule: Rule<State, Result>): Promise<Result> {
+function updateLoop<State, Result>(known: Known<State>, send: Send, rule: Rule<State, Result>): Promise<Result> {
   const { lastReply, uncommitted } = known;
   if (!lastReply) return freshLoop(known, send, rule);
   const last = uncommitted ? { row: uncommitted, clock: lastReply.clock } : lastReply;
-  const time = timeUpTo(last.clock.time, latestAt(known));
+  const time = timeSince(known, last);
   if (uncommitted && !rule(decode(known, last), time, true).next) return freshLoop(known, send, rule);
   return swapLoop(known, send, rule, last, time);
 }
@@ -268,6 +273,8 @@ export function openRow<State>(settings: RowSettings, key: string, format: Forma
     tripMs: () => known.tripMs ?? 0,
     lagMs: () => known.lastTripMs - (known.tripMs ?? 0),
     hasWriteInDoubt: () => known.writeInDoubt !== undefined,
+    lastSeen: () =>
+      known.lastReply && { state: decode(known, known.lastReply), time: timeSince(known, known.lastReply) },
     update: (rule, limit, fresh = false) => operate(known, fresh ? freshLoop : updateLoop, rule, limit),
     guess: (rule, limit) => operate(known, guessLoop, rule, limit),
     updateIn: (transaction, rule) => updateIn(known, transaction, rule),

@@ -5,7 +5,7 @@ import type { StoredSchedule } from "../../options/schedule.ts";
 import type { Versioned } from "../../store/format.ts";
 import { isCount, isTime } from "../../store/format.ts";
 import { findActive, hasCommitted, readyTick, withActive } from "../facts.ts";
-import type { ActiveTick, JobState, Lease, Planning } from "../state.ts";
+import { type ActiveTick, type JobState, type Lease, NEW_JOB, type Planning } from "../state.ts";
 import {
   among,
   COMMON_FIELDS,
@@ -50,7 +50,7 @@ export interface Format3 extends Versioned, Omit<JobState, Shortened | "needsMig
   errors?: StoredError[] | undefined;
   history?: [began: number, starts: number, page: number, moves: number, isOff?: true | undefined] | undefined;
   /** `wokenBy` is left out for a scheduler. */
-  planning?: Partial<Planning> | undefined;
+  planning?: (Omit<Planning, "wokenBy"> & { wokenBy?: Planning["wokenBy"] | undefined }) | undefined;
 }
 
 const NO_SCHEDULE = "null";
@@ -150,10 +150,11 @@ export function withLeasedTick(state: JobState): JobState {
 }
 
 export function decodeFormat3(stored: Format3): JobState {
-  const { tickguard, lease, schedules = [], backlog = [], active = [], past = [], runs, errors = [], ...rest } = stored;
-  const { history, planning } = rest;
+  const { tickguard, schedules = [], errors = [], ...rest } = stored;
+  const { lease, backlog = [], active = [], past = [], runs, history, planning } = stored;
   const texts = decodeSchedules(schedules);
   return withLeasedTick({
+    ...NEW_JOB,
     ...rest,
     lease: lease && decodeLease(lease),
     schedule: texts[0] === NO_SCHEDULE ? undefined : texts[0],
@@ -168,18 +169,21 @@ export function decodeFormat3(stored: Format3): JobState {
       moves: history[3],
       isOff: history[4],
     },
-    planning: planning && { wokenBy: "scheduler", ...planning },
+    planning: planning && { ...planning, wokenBy: planning.wokenBy ?? "scheduler" },
   });
 }
 
+// It sets the order of the fields, and saves growing each row field by field.
+const BLANK_ROW = { tickguard: 3, ...NEW_JOB, schedules: undefined, errors: undefined };
+const NOT_STORED = { schedule: undefined, needsMigration: undefined };
+
 export function encodeFormat3(state: JobState): Format3 {
-  const { lease, schedule = NO_SCHEDULE, backlog, active, past, runs, history, planning, ...rest } = state;
-  const { needsMigration, ...plain } = rest;
+  const { lease, schedule = NO_SCHEDULE, backlog, active, past, runs, history, planning } = state;
   const texts = [schedule];
-  const { wokenBy, ...options } = planning ?? {};
   const stored: Format3 = {
-    tickguard: 3,
-    ...plain,
+    ...BLANK_ROW,
+    ...state,
+    ...NOT_STORED,
     lease: lease && encodeLease(lease),
     backlog: unlessEmpty(encodeSpans(backlog, DUE_KINDS, texts)),
     active: unlessEmpty(active.filter((each) => !isFirstRun(each))),
@@ -189,7 +193,7 @@ export function encodeFormat3(state: JobState): Format3 {
     runs: encodeRuns(runs),
     history:
       history && withoutDefaults([history.began, history.starts, history.page, history.moves, history.isOff], []),
-    planning: wokenBy === "scheduler" ? options : planning,
+    planning: planning?.wokenBy === "scheduler" ? { ...planning, wokenBy: undefined } : planning,
   };
   stored.errors = encodeErrors(state, stored);
   return stored;

@@ -34,6 +34,12 @@ function withOldTally(state: JobState): JobState {
   return { ...state, told: { listener: { ...state.told?.listener, oldTally } } };
 }
 
+/** For the engine's own calls. Its rules change no state in place, and a job gets copies. */
+export const reusingStates = (format: Format<JobState>): Format<JobState> => ({
+  ...format,
+  asWritten: (state) => (state.needsMigration ? { ...state, needsMigration: undefined } : state),
+});
+
 /** Format 2 was only ever a scheduler's, so a guard goes without that migration, and refuses such a row. */
 export function jobFormat(read: ReadSchedule, migrateFormat2?: Migration): Format<JobState> {
   function decodeAny(stored: Versioned): JobState | undefined {

@@ -31,11 +31,11 @@ export const tupleOf =
 
 /** Further fields are allowed too. */
 export function fields(checks: Record<string, Check>): Check {
-  const entries = Object.entries(checks);
+  const entries = Object.entries(checks).map(([name, check]) => ({ name, check }));
   return (value) =>
     typeof value === "object" &&
     value !== null &&
-    entries.every(([name, check]) => check((value as Record<string, unknown>)[name]));
+    entries.every(({ name, check }) => check((value as Record<string, unknown>)[name]));
 }
 
 export const maybeTime = optional(isTime);
@@ -63,8 +63,8 @@ export const isErrorText = fields({ name: isText, message: isText });
 
 export const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
 
-/** Leaves out the values at the end of a list that a reader would assume. */
-export function withoutDefaults<T extends unknown[]>(values: T, defaults: unknown[]): T {
-  const kept = values.findLastIndex((value, at) => value !== defaults[at]) + 1;
-  return values.slice(0, kept) as T;
+/** Takes from the end of a new list the values that a reader would assume. */
+export function withoutDefaults<T extends unknown[]>(values: T, defaults: readonly unknown[]): T {
+  while (values.length > 0 && values[values.length - 1] === defaults[values.length - 1]) values.pop();
+  return values;
 }

@@ -25,21 +25,25 @@ const MAX_ERRORS_BYTES = 600;
 
 export const areErrors = listOf(tupleOf(isText, isText));
 
-export const encodeRuns = (runs: PastRun[]): StoredRun[] =>
-  runs.map(({ token, result, startedAt, durationMs, attempt, tick }, at) => {
-    const newer = runs[at - 1];
-    const start = newer ? newer.startedAt - startedAt : startedAt;
+const RUN_DEFAULTS = [NaN, NaN, NaN, 0, 1, "succeeded"];
+
+export function encodeRuns(runs: PastRun[]): StoredRun[] {
+  let newer: number | undefined;
+  return runs.map(({ token, result, startedAt, durationMs, attempt, tick }) => {
+    const start = newer === undefined ? startedAt : newer - startedAt;
+    newer = startedAt;
     const stored: StoredRun = [token, start, durationMs, tick === undefined ? null : startedAt - tick, attempt, result];
-    return withoutDefaults(stored, [NaN, NaN, NaN, 0, 1, "succeeded"]);
+    return withoutDefaults(stored, RUN_DEFAULTS);
   });
+}
 
 /** Throws for a run that is not ours. */
 export function checkedRun(run: PastRun, errors: StoredError[]): PastRun {
   const { token, result, startedAt, durationMs, attempt, tick = 0 } = run;
   const hasTimes = isTime(startedAt) && isTime(durationMs) && isTime(tick);
   if (!isText(token) || !isText(result) || !hasTimes || !isCount(attempt)) throw new RangeError();
-  const [name, message = ""] = errors.find((error) => error.includes(token, 2)) ?? [];
-  return name === undefined ? run : { ...run, error: { name, message } };
+  const error = errors.find((each) => each.includes(token, 2));
+  return error ? { ...run, error: { name: error[0], message: error[1] ?? "" } } : run;
 }
 
 export function decodeRuns(stored: StoredRun[], errors: StoredError[]): PastRun[] {
@@ -47,7 +51,7 @@ export function decodeRuns(stored: StoredRun[], errors: StoredError[]): PastRun[
   return stored.map(([token, start, durationMs, lateMs = 0, attempt = 1, result = "succeeded"]) => {
     startedAt = startedAt === undefined ? start : startedAt - start;
     const tick = lateMs === null ? undefined : startedAt - lateMs;
-    return checkedRun({ token, result, startedAt, durationMs, attempt, tick }, errors);
+    return checkedRun({ token, result, startedAt, durationMs, attempt, tick, error: undefined }, errors);
   });
 }
 

@@ -41,24 +41,28 @@ export const CLOSED_KINDS: Verdict[] = [
 
 export const DUE_KINDS: Pick<DueSpan, "role">[] = [{ role: "in-order" }, { role: "requested" }, { role: "repeat" }];
 
+const SPAN_DEFAULTS = [NaN, 0, 0, 0];
+
 type Kind = Partial<Verdict & Pick<DueSpan, "role">>;
 
 /** Adds each schedule that a span names to `schedules`. So a row keeps no other. */
 export function encodeSpans(spans: (Span & Kind & More)[], kinds: Kind[], schedules: ScheduleText[]): StoredSpan[] {
+  let lastEnd = 0;
   let lastReason: string | undefined;
-  return spans.map((span, at) => {
+  return spans.map((span) => {
     const { from, to, schedule, outcome, cause, role, checkpoint, hasDied } = span;
     if (schedule !== undefined && !schedules.includes(schedule)) schedules.push(schedule);
     const stored: StoredSpan = [
-      (from - (spans[at - 1]?.to ?? 0)) / SECOND,
+      (from - lastEnd) / SECOND,
       (to - from) / SECOND,
       kinds.findIndex((kind) => kind.outcome === outcome && kind.cause === cause && kind.role === role),
       from === to ? 0 : schedules.indexOf(schedule ?? ""),
     ];
     const reason = span.reason === lastReason ? undefined : span.reason;
+    lastEnd = to;
     lastReason = reason ?? lastReason;
     if (checkpoint || hasDied || reason) stored.push({ checkpoint, hasDied, reason });
-    return withoutDefaults(stored, [NaN, 0, 0, 0]);
+    return withoutDefaults(stored, SPAN_DEFAULTS);
   });
 }
 

@@ -1,5 +1,5 @@
 import type { Outcome } from "../../engine/outcome.ts";
-import { isResponse } from "../../engine/perform.ts";
+import { isResponse } from "../../engine/returned.ts";
 
 export const json = (status: number, body: object, headers: Record<string, string> = {}): Response =>
   Response.json(body, { status, headers: { "cache-control": "no-store", ...headers } });

@@ -5,7 +5,7 @@ import { recover } from "../../engine/finish.ts";
 import { closedAs } from "../../engine/past.ts";
 import type { Limits, Policy } from "../../engine/policy.ts";
 import type { JobState } from "../../engine/state.ts";
-import { withoutOldTests } from "../../guard/delivery.ts";
+import { withoutOldTests } from "../../engine/test-events.ts";
 import { readSchedule } from "../../schedules/stored.ts";
 import type { StoreTime } from "../../store/store.ts";
 import { collectDue, endOfDelay, nextTickOf, requeueUnstarted } from "./due.ts";

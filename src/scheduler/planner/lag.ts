@@ -17,5 +17,6 @@ const MIN_LAG_MS = MINUTE;
 export function withLag(state: JobState, { tick, role, attempts }: ActiveTick, time: StoreTime): JobState {
   if (tick === undefined || role !== "in-order" || attempts > 0) return state;
   const lag = state.planning?.missedTicks === "every" ? lagOf(state, tick, time.earliest) : undefined;
-  return { ...state, lag: lag && lag[0] >= MIN_LAG_MS ? lag : undefined };
+  const kept = lag && lag[0] >= MIN_LAG_MS ? lag : undefined;
+  return kept === state.lag ? state : { ...state, lag: kept };
 }

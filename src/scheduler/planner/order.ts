@@ -23,7 +23,7 @@ export function givesWay({ role, state, checkpoint, passes }: ActiveTick, { plan
 }
 
 export function nextInOrder(state: JobState): ActiveTick | undefined {
-  const [oldest] = dueInOrder(state);
+  const oldest = dueInOrder(state)[0];
   return tickAtTheHead(state) ?? (oldest && readyTick(oldest.from));
 }
 
@@ -43,17 +43,18 @@ function readyAt({ planning, requests }: JobState, { tick = 0, role, state, notB
 
 /** `now` is the time by which ticks are due, which a platform may put just ahead of the store's. */
 export function pickTick(state: JobState, now: number, time: StoreTime): ActiveTick | undefined {
-  const inOrder = nextInOrder(state);
-  const others = nextOutOfOrder(state);
   const isReady = (each: ActiveTick): boolean =>
     each.state === "ready" ? isRerun(each) || readyAt(state, each) <= now : readyAt(state, each) <= time.earliest;
-  return (state.wasOutOfOrder ? [inOrder, ...others] : [...others, inOrder]).find((each) => each && isReady(each));
+  const head = nextInOrder(state);
+  const inOrder = head && isReady(head) ? head : undefined;
+  const other = nextOutOfOrder(state).find(isReady);
+  return state.wasOutOfOrder ? (inOrder ?? other) : (other ?? inOrder);
 }
 
-export const withTurnTaken = (state: JobState, picked: ActiveTick): JobState => ({
-  ...state,
-  wasOutOfOrder: isInOrder(picked) ? undefined : true,
-});
+export function withTurnTaken(state: JobState, picked: ActiveTick): JobState {
+  const wasOutOfOrder = isInOrder(picked) ? undefined : true;
+  return wasOutOfOrder === state.wasOutOfOrder ? state : { ...state, wasOutOfOrder };
+}
 
 export interface NextStart {
   tick: number | undefined;
@@ -66,9 +67,11 @@ export function earliestStart(state: JobState, coming: number | undefined): Next
   const head = tickAtTheHead(state);
   const following = dueInOrder(state)[0]?.from ?? coming;
   const mayFollow = following !== undefined && (!head || givesWay(head, state));
-  const waiting = [head, mayFollow ? readyTick(following) : undefined, ...nextOutOfOrder(state)];
-  return waiting
-    .filter((each) => each !== undefined)
-    .map((each) => ({ tick: each.tick, at: Math.max(startsFrom(state, each), readyAt(state, each)) }))
-    .sort((one, other) => one.at - other.at)[0];
+  let earliest: NextStart | undefined;
+  for (const each of [head, mayFollow && readyTick(following), ...nextOutOfOrder(state)]) {
+    if (!each) continue;
+    const at = Math.max(startsFrom(state, each), readyAt(state, each));
+    if (!earliest || at < earliest.at) earliest = { tick: each.tick, at };
+  }
+  return earliest;
 }

@@ -15,7 +15,7 @@ import { recover } from "../../engine/finish.ts";
 import type { Plan, Policy } from "../../engine/policy.ts";
 import type { Range } from "../../engine/spans.ts";
 import type { ActiveTick, JobState, Lease, Planning } from "../../engine/state.ts";
-import { withoutOldTests } from "../../guard/delivery.ts";
+import { withoutOldTests } from "../../engine/test-events.ts";
 import { MINUTE } from "../../options/duration.ts";
 import { ConfigError } from "../../options/errors.ts";
 import { readSchedule } from "../../schedules/stored.ts";
@@ -78,7 +78,7 @@ function spreadAfterDeath(state: JobState, { tick, expiresAt }: Lease, position:
 
 /** A guard plans no retry. A timer that takes its job over does not try a failed tick again any sooner than it would have. */
 function planRetries(state: JobState, { planning, policy }: PlannedWakeUp): JobState {
-  const [last] = state.runs;
+  const last = state.runs[0];
   if (planning.wokenBy !== "timer" || keepsOwnTime(state) || !last) return state;
   function plan(each: ActiveTick): ActiveTick {
     if (each.state !== "retrying" || !last) return each;
@@ -133,7 +133,8 @@ export function planWakeUp(stored: JobState, wakeUp: PlannedWakeUp, time: StoreT
   if (objection)
     return { state: { ...stored, objection }, reason: {}, isNews: objection !== stored.objection, warnings: [] };
 
-  const recovered = withoutOldTests(recover({ ...stored, objection }, policy, time), time);
+  const accepted = stored.objection === undefined ? stored : { ...stored, objection };
+  const recovered = withoutOldTests(recover(accepted, policy, time), time);
   const spread = stored.lease && !isRunning ? spreadAfterDeath(recovered, stored.lease, position) : recovered;
   const planned = planRetries(spread, wakeUp);
   const now = dueBy(wakeUp, time);

@@ -24,14 +24,14 @@ export const CHECKPOINT_BREAKS: Break[] = [
   {
     name: "saves do not take turns",
     caughtBy: "checkpoint-kept",
-    apply: replace(holding, "hold", (hold) => (turn, grant) => {
+    apply: replace(holding, "hold", (hold) => (turn, grant, abort) => {
       const { row, claimant, timing } = turn;
       async function save(value: unknown): Promise<void> {
         const checkpoint = { value, legs: grant.before.checkpoint?.legs ?? 0 };
         const isSaved = await row.update((state) => finishing.save(state, claimant.token, checkpoint), timing.limit());
         if (!isSaved) throw new Error("The lease is gone.");
       }
-      return { ...hold(turn, grant), save };
+      return { ...hold(turn, grant, abort), save };
     }),
   },
   {

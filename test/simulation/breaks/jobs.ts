@@ -98,8 +98,8 @@ export const JOB_BREAKS: Break[] = [
   {
     name: "a failed release replaces the result",
     caughtBy: "own-result",
-    apply: replace(holding, "hold", (hold) => (turn, grant) => {
-      const held = hold(turn, grant);
+    apply: replace(holding, "hold", (hold) => (turn, grant, abort) => {
+      const held = hold(turn, grant, abort);
       const end: typeof held.end = async (how) => {
         const ended = await held.end(how);
         if (ended.lease === "unconfirmed") throw new Error("The release failed.");
