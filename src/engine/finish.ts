@@ -88,7 +88,8 @@ export function endRun(state: JobState, lease: Lease, ending: Ending, policy: Po
   if (hasCommitted(state)) return { ...state, lease: undefined };
   const { token, startedAt, attempt, tick, request } = lease;
   const { result, error, endedAt } = ending;
-  const run = { token, result, startedAt, durationMs: Math.max(0, endedAt - startedAt), attempt, tick, error };
+  const durationMs = Math.max(0, endedAt - startedAt);
+  const run = { token, result, startedAt, durationMs, attempt, tick, error, wasOutOfOrder: state.wasOutOfOrder };
   const ended = { ...state, lease: undefined, runs: [run, ...state.runs].slice(0, KEPT_RUNS) };
   const running = leasedTick(state, lease);
   if (result === "succeeded") return succeed(ended, running, policy);

@@ -203,6 +203,8 @@ export interface PastRun {
   attempt: number;
   tick?: number | undefined;
   error?: ErrorText | undefined;
+  /** It was of a tick out of order, such as an operator's rerun. */
+  wasOutOfOrder?: true | undefined;
 }
 
 /** What a job threw: one line, bounded, with credentials taken out. */

@@ -14,6 +14,7 @@ export type StoredRun = [
   lateMs?: number | null,
   attempt?: number,
   result?: RunResult,
+  wasOutOfOrder?: 1,
 ];
 
 /** An error, and the runs that threw it. */
@@ -26,11 +27,13 @@ const MAX_ERRORS_BYTES = 600;
 export const areErrors = listOf(tupleOf(isText, isText));
 
 export const encodeRuns = (runs: PastRun[]): StoredRun[] =>
-  runs.map(({ token, result, startedAt, durationMs, attempt, tick }, at) => {
+  runs.map(({ token, result, startedAt, durationMs, attempt, tick, wasOutOfOrder }, at) => {
     const newer = runs[at - 1];
     const start = newer ? newer.startedAt - startedAt : startedAt;
     const stored: StoredRun = [token, start, durationMs, tick === undefined ? null : startedAt - tick, attempt, result];
-    return withoutDefaults(stored, [NaN, NaN, NaN, 0, 1, "succeeded"]);
+    return wasOutOfOrder
+      ? (stored.concat(1) as StoredRun)
+      : withoutDefaults(stored, [NaN, NaN, NaN, 0, 1, "succeeded"]);
   });
 
 /** Throws for a run that is not ours. */
@@ -44,10 +47,13 @@ export function checkedRun(run: PastRun, errors: StoredError[]): PastRun {
 
 export function decodeRuns(stored: StoredRun[], errors: StoredError[]): PastRun[] {
   let startedAt: number | undefined;
-  return stored.map(([token, start, durationMs, lateMs = 0, attempt = 1, result = "succeeded"]) => {
+  return stored.map(([token, start, durationMs, lateMs = 0, attempt = 1, result = "succeeded", outOfOrder]) => {
     startedAt = startedAt === undefined ? start : startedAt - start;
     const tick = lateMs === null ? undefined : startedAt - lateMs;
-    return checkedRun({ token, result, startedAt, durationMs, attempt, tick }, errors);
+    return checkedRun(
+      { token, result, startedAt, durationMs, attempt, tick, wasOutOfOrder: outOfOrder && true },
+      errors,
+    );
   });
 }
 

@@ -49,19 +49,28 @@ export function dropPaused(state: JobState, until: number): JobState {
   return dropDue(state, { from: pausedAt, to: until }, { outcome: "skipped", cause: "paused" }, readSchedule).state;
 }
 
-/** Each start follows a review, so only the latest run can have ticks that are still to be dropped. */
-function dropDuringRun(state: JobState, { until }: Review): JobState {
+/** From the start to the end of each run in order. An operator's rerun does not do the work of the ticks that come meanwhile. */
+function busyTimes(state: JobState): Range[] {
   const { planning, lease, runs } = state;
-  const run = lease ?? runs[0];
-  // An operator's rerun does not do the work of the ticks that come meanwhile.
-  if (planning?.missedTicks !== "skip" || !run || state.wasOutOfOrder) return state;
-  const { jitterMs = 0, wokenBy } = planning;
   // A timer starts its job only on a tick, so there a hold skips ticks as a run does.
-  const held = wokenBy === "timer" && delayOf(state.schedule) === undefined ? heldUntil(state) : undefined;
-  const endedAt = "durationMs" in run ? Math.max(endOf(run), held ?? 0) : run.expiresAt;
-  const to = Math.min(endedAt - jitterMs - 1, until);
-  const during = { from: run.startedAt - jitterMs + 1, to };
-  return dropDue(state, during, { outcome: "skipped", cause: "running" }, readSchedule).state;
+  const held = planning?.wokenBy === "timer" && delayOf(state.schedule) === undefined ? heldUntil(state) : undefined;
+  const ended = runs.flatMap((run, at) => {
+    const next = runs[at - 1] ?? lease;
+    // A run that was stamped while the store's clock was ahead seems to end after the next one has started.
+    const to = next ? Math.min(endOf(run), next.startedAt) : Math.max(endOf(run), held ?? 0);
+    return run.wasOutOfOrder ? [] : { from: run.startedAt, to };
+  });
+  return lease && !state.wasOutOfOrder ? [{ from: lease.startedAt, to: lease.expiresAt }, ...ended] : ended;
+}
+
+/** Not only the latest run counts, since a change of schedule can make a tick due that came during an earlier one. */
+function dropDuringRun(state: JobState, { until }: Review): JobState {
+  if (state.planning?.missedTicks !== "skip" || state.backlog.length === 0) return state;
+  const { jitterMs = 0 } = state.planning;
+  return busyTimes(state).reduceRight((next, { from, to }) => {
+    const during = { from: from - jitterMs + 1, to: Math.min(to - jitterMs - 1, until) };
+    return dropDue(next, during, { outcome: "skipped", cause: "running" }, readSchedule).state;
+  }, state);
 }
 
 /** The newest tick in order that may start by now. */
