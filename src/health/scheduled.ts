@@ -2,7 +2,7 @@
 
 import { dueInOrder } from "../engine/backlog.ts";
 import { endOf, liveLease, presentTimetable } from "../engine/facts.ts";
-import type { JobState } from "../engine/state.ts";
+import type { ActiveTick, JobState } from "../engine/state.ts";
 import { MINUTE } from "../options/duration.ts";
 import { spanText, timeText } from "../options/words.ts";
 import { nextStart } from "../scheduler/planner/foresee.ts";
@@ -14,11 +14,12 @@ import type { Finding, Judgement } from "./finding.ts";
 import { dueText } from "./finding.ts";
 import { longHoldFinding } from "./lease.ts";
 
+const isInLegs = ({ checkpoint, failures }: ActiveTick): boolean => checkpoint !== undefined && failures === 0;
+
 /** When the work began that keeps later ticks waiting: a run, or the legs of the tick at the head. */
 function busySince(state: JobState, time: StoreTime): number | undefined {
   const head = tickAtTheHead(state);
-  const isInLegs = head?.checkpoint && head.failures === 0;
-  return (isInLegs ? head.since : undefined) ?? liveLease(state, time)?.startedAt;
+  return (head && isInLegs(head) ? head.since : undefined) ?? liveLease(state, time)?.startedAt;
 }
 
 /** The first tick that came, or will come, while the job is busy. */
@@ -48,14 +49,14 @@ function stuckFinding(state: JobState, since: number, due: number | undefined, n
 
 /**
  * Under "every", a job is behind until a tick starts within `grace` again. While the tick at the head waits for its
- * retry or its next leg, the job is failing or busy, and the ticks behind it do not count yet.
+ * retry, the job is failing, and the ticks behind it do not count yet.
  */
 function behindFinding(state: JobState, time: StoreTime, graceMs: number): Finding {
   const { planning, lag, runs } = state;
   if (planning?.missedTicks !== "every") return undefined;
   const head = tickAtTheHead(state);
   const oldest = dueInOrder(state)[0]?.from;
-  const isFlowing = !head || (head.since === undefined && liveLease(state, time) !== undefined);
+  const isFlowing = !head || isInLegs(head) || (head.since === undefined && liveLease(state, time) !== undefined);
   const hasKeptOn = head || (oldest !== undefined && runs[0] && oldest + (planning.jitterMs ?? 0) <= endOf(runs[0]));
   const lags = [isFlowing && oldest !== undefined && lagOf(state, oldest, time.earliest), hasKeptOn && lag];
   const [waitedMs] = lags.find((each) => each && each[0] - each[1] > graceMs) || [];

@@ -63,3 +63,33 @@ test("a job that was made while the store's clock was ahead is stuck until its h
   await job.wakeAt("1 01:00");
   expect([job.newRuns(), await job.health()]).toEqual([["1 01:00"], "ok"]);
 });
+
+test('under "skip", a new schedule\'s tick is skipped if it came during a run, though another run has followed', async () => {
+  const run = ({ attempt }, self) => attempt === 1 && self.sleep(65 * SECOND).then(failing);
+  const job = overDays({ schedule: "3 * * * *", missedTicks: "skip", backoff: "10s", run });
+  await job.wakeAt("1 00:03", "1 00:04:20");
+  job.deploy({ schedule: "4 * * * *" });
+  await job.wakeAt("1 00:04:40");
+  expect(await job.outcomes()).toEqual(["1 00:03 succeeded", "1 00:04 skipped running"]);
+});
+
+test('under "skip", a tick that came during a rerun still runs, though another run has followed', async () => {
+  async function run({ tick, checkpoint, continueLater }, self) {
+    if (stampOf(tick) === "1 00:00" && job.time.now() > on("1 01:00")) await self.sleep(2 * MINUTE);
+    return stampOf(tick) === "1 01:00" && !checkpoint && continueLater("half", { after: "1h" });
+  }
+  const job = overDays({ schedule: "0 * * * *", missedTicks: "skip", run });
+  await job.wakeAt("1 00:00", "1 01:00", "1 01:59");
+  await job.admin.trigger("job", { tick: on("1 00:00"), force: true });
+  await job.wakeAt("1 01:59", "1 02:02");
+  expect(job.newRuns()).toEqual(["1 00:00", "1 01:00", "1 00:00", "1 01:00", "1 02:00"]);
+});
+
+test("a tick that was due before the one ahead of it began its legs makes the job overdue after grace", async () => {
+  const run = ({ continueLater }) => continueLater("more", { after: "1m" });
+  const job = overDays({ schedule: "1,2 0 * * *", missedTicks: "every", run });
+  await job.wakeAt("1 00:00", "1 00:02:30", "1 00:04");
+  expect(await job.health()).toBe("ok");
+  await job.wakeAt("1 00:06");
+  expect(await job.health()).toBe("overdue");
+});

@@ -23,22 +23,6 @@ const GRACE_MS = 3 * MINUTE + 2 * SECOND;
 // The longest that a job here asks to wait between two legs.
 const BETWEEN_LEGS_MS = 90 * SECOND;
 
-/**
- * A tick that takes several legs keeps the job busy, and not overdue. That lasts until it has taken `grace` longer than
- * the run before, and a tick that came meanwhile has waited for `grace`.
- */
-function legsAreUsualUntil({ runs, plan }: SchedulerHistory, at: number): number {
-  const started = runs.filter(({ grantedAt }) => grantedAt <= at);
-  const first = started.findLast(
-    (run, place) =>
-      run.ending === "continued" && started[place - 1]?.tick !== run.tick && run.tick === started.at(-1)?.tick,
-  );
-  if (!first) return 0;
-  const { call, endedAt = 0 } = started[started.indexOf(first) - 1] ?? {};
-  const nextTicks = plan.versions.map(({ ticks }) => ticks.find((tick) => tick > first.startedAt + SECOND) ?? 0);
-  return Math.max(first.startedAt + endedAt - (call?.calledAt ?? 0), ...nextTicks) + plan.policy.jitter + GRACE_MS;
-}
-
 /** A tick that has waited too long for its first run, by the oracle. */
 function longOverdue(history: SchedulerHistory, look: Look): number | undefined {
   const { plan, wakers, actions, runs } = history;
@@ -51,7 +35,7 @@ function longOverdue(history: SchedulerHistory, look: Look): number | undefined 
     (shownOf(look, tick)?.reason ?? "due") === "due" &&
     (shownOf(look, tick)?.status ?? "waiting") === "waiting";
   const oldest = dueAt(history, at, at - GRACE_MS - plan.policy.jitter).sure.find(isWaiting);
-  if (plan.policy.missedTicks === "every") return at > legsAreUsualUntil(history, at) ? oldest : undefined;
+  if (plan.policy.missedTicks === "every") return oldest;
   const heldMs = leaseMs(plan) + storeTimeout + Math.max(lockAtLeastFor, idleAtLeastFor, BETWEEN_LEGS_MS);
   return wakers.some((waker) => wrote(waker, at - heldMs - GRACE_MS, at)) ? undefined : oldest;
 }
