@@ -19,7 +19,7 @@ import {
 import { cancel, close } from "./past.ts";
 import type { Ending, Policy } from "./policy.ts";
 import { only } from "./spans.ts";
-import type { ActiveTick, Checkpoint, JobState, Lease, PastRun } from "./state.ts";
+import type { ActiveTick, Checkpoint, JobState, Lease } from "./state.ts";
 import { afterFailure, afterSkip, afterSuccess } from "./trouble.ts";
 
 export const KEPT_RUNS = 10;
@@ -88,8 +88,9 @@ export function endRun(state: JobState, lease: Lease, ending: Ending, policy: Po
   if (hasCommitted(state)) return { ...state, lease: undefined };
   const { token, startedAt, attempt, tick, request } = lease;
   const { result, error, endedAt } = ending;
-  const run: PastRun = { token, result, startedAt, durationMs: Math.max(0, endedAt - startedAt), attempt, tick, error };
-  const ended = { ...state, lease: undefined, runs: [run].concat(state.runs.slice(0, KEPT_RUNS - 1)) };
+  const durationMs = Math.max(0, endedAt - startedAt);
+  const run = { token, result, startedAt, durationMs, attempt, tick, error, wasOutOfOrder: state.wasOutOfOrder };
+  const ended = { ...state, lease: undefined, runs: [run, ...state.runs.slice(0, KEPT_RUNS - 1)] };
   const running = leasedTick(state, lease);
   if (result === "succeeded") return succeed(ended, running, policy);
   if (result === "skipped") return skip(ended, running, ending, policy);

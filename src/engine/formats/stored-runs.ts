@@ -14,6 +14,7 @@ export type StoredRun = [
   lateMs?: number | null,
   attempt?: number,
   result?: RunResult,
+  wasOutOfOrder?: 1,
 ];
 
 /** An error, and the runs that threw it. */
@@ -29,10 +30,11 @@ const RUN_DEFAULTS = [NaN, NaN, NaN, 0, 1, "succeeded"];
 
 export function encodeRuns(runs: PastRun[]): StoredRun[] {
   let newer: number | undefined;
-  return runs.map(({ token, result, startedAt, durationMs, attempt, tick }) => {
+  return runs.map(({ token, result, startedAt, durationMs, attempt, tick, wasOutOfOrder }) => {
     const start = newer === undefined ? startedAt : newer - startedAt;
     newer = startedAt;
     const stored: StoredRun = [token, start, durationMs, tick === undefined ? null : startedAt - tick, attempt, result];
+    if (wasOutOfOrder) stored.push(1);
     return withoutDefaults(stored, RUN_DEFAULTS);
   });
 }
@@ -48,10 +50,11 @@ export function checkedRun(run: PastRun, errors: StoredError[]): PastRun {
 
 export function decodeRuns(stored: StoredRun[], errors: StoredError[]): PastRun[] {
   let startedAt: number | undefined;
-  return stored.map(([token, start, durationMs, lateMs = 0, attempt = 1, result = "succeeded"]) => {
+  return stored.map(([token, start, durationMs, lateMs = 0, attempt = 1, result = "succeeded", outOfOrder]) => {
     startedAt = startedAt === undefined ? start : startedAt - start;
     const tick = lateMs === null ? undefined : startedAt - lateMs;
-    return checkedRun({ token, result, startedAt, durationMs, attempt, tick, error: undefined }, errors);
+    const wasOutOfOrder = outOfOrder && true;
+    return checkedRun({ token, result, startedAt, durationMs, attempt, tick, error: undefined, wasOutOfOrder }, errors);
   });
 }
 
