@@ -86,7 +86,8 @@ export function actionsOn(settings: Settings): Actions {
     async release(name, options) {
       const parsers = { fence: parseFence, clearHold: parseBoolean };
       const [target, { fence, clearHold = false }] = read(name, options, parsers, ["fence"]);
-      return change({ ...target, verb: "release", rule: release(fence, clearHold) }, messages.releasedText);
+      const rule = release(fence, clearHold);
+      return change({ ...target, verb: "release", rule, isForUnscheduled: true }, messages.releasedText);
     },
     async retry(name, options) {
       const [target, { tick, force }] = read(name, options, TICK_OPTIONS, ["tick"]);

@@ -122,7 +122,7 @@ export interface Admin {
   remove(name: string, options?: ChangeOptions): Promise<{ message: string }>;
   /** Raises the alerts of every job, and gives those that it sent. It rejects at its end if one could not be sent. */
   sendAlerts(onAlert: OnAlert): Promise<Alert[]>;
-  /** Every id that has failed in the fan-out of a tick that the status lists, in no set order. */
+  /** Every id that has failed in the fan-out of a tick that the status lists, in no set order. A tick that succeeded has none. */
   failedIds(name: string, options: Tenant & { tick: Tick }): AsyncIterable<string>;
   /** A lock that was never taken is free. */
   lockStatus(name: string | number): Promise<LockStatus>;

@@ -27,6 +27,8 @@ export interface Applying<Report> {
   isDryRun?: boolean | undefined;
   /** A dynamic job takes it for all of its keys at once. */
   isForWholeJob?: boolean | undefined;
+  /** It brings no run, so a key that is unscheduled takes it too. */
+  isForUnscheduled?: boolean | undefined;
 }
 
 export interface Applied<Report> {
@@ -48,11 +50,17 @@ const oldRunIsLive = ({ holder }: Lease): Change<never> =>
 
 const markOf = ({ history }: JobState): string => `${history?.began}/${history?.moves}`;
 
-function objectToRow(state: JobState, { job, isForWholeJob }: Applying<unknown>): Objection | undefined {
+function objectToRow(
+  state: JobState,
+  { job, isForWholeJob, isForUnscheduled }: Applying<unknown>,
+): Objection | undefined {
   if (state.planning?.isDynamic && !isForWholeJob) return NEEDS_KEY;
   if (!job.parent || isScheduled(state)) return undefined;
-  if (isKnown(state)) return { reason: "unscheduled", why: "the key is unscheduled. Schedule it again first" };
-  return { reason: "unknown", why: "the job has no such key. One that has finished is forgotten after 7 days" };
+  if (!isKnown(state))
+    return { reason: "unknown", why: "the job has no such key. One that has finished is forgotten after 7 days" };
+  return isForUnscheduled
+    ? undefined
+    : { reason: "unscheduled", why: "the key is unscheduled. Schedule it again first" };
 }
 
 export async function applyChange<Report>(settings: Settings, applying: Applying<Report>): Promise<Applied<Report>> {

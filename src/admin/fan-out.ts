@@ -10,6 +10,7 @@ import { subjectOf } from "../options/words.ts";
 import { DEFAULT_NAMESPACE } from "../store/options.ts";
 import { findRow, readJobRow } from "./job-row.ts";
 import { type AdminSettings, limitOf, type NamedRow } from "./listing.ts";
+import { readTicks } from "./ticks.ts";
 
 export interface FanOutStatus {
   tick: Date;
@@ -68,16 +69,23 @@ export function showFanOuts(state: JobState): FanOutStatus[] | undefined {
 /** An empty list would say that none failed, which the row cannot tell. */
 function noFanOut(job: Job, tick: number, others: { tick: number }[]): ConfigError {
   const known = others.map((each) => toIso(each.tick)).join(", ");
-  const advice = known ? `It has one for ${known}.` : "A tick that succeeded keeps none.";
+  const advice = known ? `It has one for ${known}.` : "To see what became of it, list the job's ticks.";
   return new ConfigError(`The job ${subjectOf(job)} has no unfinished fan-out for tick ${toIso(tick)}. ${advice}`);
+}
+
+async function hasSucceeded(settings: AdminSettings, job: Job, tick: number): Promise<boolean> {
+  for await (const { status } of readTicks(settings, job, { since: () => tick, until: tick })) {
+    if (status === "succeeded") return true;
+  }
+  return false;
 }
 
 async function firstFailedIds(settings: AdminSettings, job: Job, tick: number): Promise<FailedIds> {
   const { row } = await readJobRow(settings, await findRow(settings, job));
   const all = fanOutsOf(anyJobFormat.decode(row?.state, job.rowKey));
   const found = all.find((each) => each.tick === tick);
-  if (!found) throw noFanOut(job, tick, all);
-  const lists = failedOf(found.checkpoint);
+  if (!found && !(await hasSucceeded(settings, job, tick))) throw noFanOut(job, tick, all);
+  const lists = found ? failedOf(found.checkpoint) : [];
   return { ids: lists.flatMap(({ ids }) => ids.map(String)), pages: lists.flatMap(({ page }) => page ?? []) };
 }
 

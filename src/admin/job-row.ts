@@ -4,7 +4,7 @@ import { anyJobFormat } from "../engine/formats/any.ts";
 import type { JobState } from "../engine/state.ts";
 import { type DynamicJob, keyStoreOf, openKeyRow } from "../keys/rows.ts";
 import { StoreError } from "../options/errors.ts";
-import { isOff, skipSpells } from "../scheduler/planner/off.ts";
+import { skipSpells, spellsUntil } from "../scheduler/planner/off.ts";
 import { rowKey } from "../store/keys.ts";
 import { DEFAULT_NAMESPACE } from "../store/options.ts";
 import { readInTurn } from "../store/queue.ts";
@@ -53,15 +53,7 @@ export function openJobRow(settings: AdminSettings, { name, key, rowKey, parent 
 
 /** A key skips the ticks of its job's pause or time off only when it is woken. Until then they would pass for missed. */
 export function withSpellsSkipped(state: JobState, { parent }: Pick<Found, "parent">, time: StoreTime): JobState {
-  if (!parent) return state;
-  const { offSpells = [], offSince = 0, lastPause, pausedAt, planning } = parent;
-  const untilNow = (from: number | undefined) => (from === undefined ? undefined : { from, to: time.earliest - 1 });
-  const pauses = planning?.missedTicks === "every" ? [] : [lastPause, untilNow(pausedAt)];
-  const spells = [...offSpells, untilNow(isOff(parent) ? offSince : undefined), ...pauses];
-  return skipSpells(
-    state,
-    spells.filter((spell) => spell !== undefined),
-  );
+  return parent ? skipSpells(state, spellsUntil(parent, time.earliest)) : state;
 }
 
 /** That the whole job is paused or off is not in its keys' rows, but it keeps them waiting all the same. */

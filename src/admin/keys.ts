@@ -5,6 +5,7 @@ import type { JobState, Planning } from "../engine/state.ts";
 import { MAX_COUNTED_KEYS } from "../health/keys.ts";
 import { scheduleKey, type Unscheduled, unscheduleKey } from "../keys/calls.ts";
 import { isOpen } from "../keys/edits.ts";
+import { LAST_MOMENT } from "../keys/format.ts";
 import { parseScheduleOptions } from "../keys/request.ts";
 import { askIndex, type DynamicJob, groupOfJob, keyInRow, limitFor, openKeyRow } from "../keys/rows.ts";
 import { invalid } from "../options/errors.ts";
@@ -24,7 +25,6 @@ import { describeJob, readFound } from "./show.ts";
 import type { JobStatus } from "./status.ts";
 
 const DEFAULT_LIMIT = 100;
-const LAST_MOMENT = 8.64e15;
 
 export const parseLimit: Parser<number> = (value, option) => {
   const limit = parseCount(value, option);

@@ -47,11 +47,7 @@ export function pausedText({ after }: Transition): string {
   }
   const runs = isRunning(after) ? "The run under way finishes, and no other starts" : "No run starts";
   const fate = after.missedTicks === "every" ? "run afterwards" : "are skipped";
-  return sentences(
-    `${runs} until it is resumed.`,
-    after.missedTicks && `The ticks that come meanwhile ${fate}.`,
-    after.dynamicKey && "A paused key is not listed as due, so note which it is.",
-  );
+  return sentences(`${runs} until it is resumed.`, after.missedTicks && `The ticks that come meanwhile ${fate}.`);
 }
 
 export function resumedText(change: Transition): string {
@@ -75,7 +71,8 @@ export function resumedText(change: Transition): string {
 
 export function releasedText(change: Transition): string {
   const { lease, missedTicks } = change.before;
-  const next = `A run that is due may start ${whenText(change)}.`;
+  const isUnscheduled = change.after.dynamicKey?.stage === "unscheduled";
+  const next = isUnscheduled ? "The key stays unscheduled." : `A run that is due may start ${whenText(change)}.`;
   if (!lease) return `No run has the lease. ${next}`;
   return sentences(
     `The lease is freed, and the run on ${lease.holder} is recorded as abandoned. ${next}`,
@@ -160,9 +157,7 @@ export function unscheduledText({ wasScheduled, isRunning }: Unscheduled): strin
 
 export function removedText({ isHistoryGone, wasDynamic }: Removal): string {
   return sentences(
-    wasDynamic
-      ? "The job is forgotten. A key that was paused on its own is in no list, and stays in the store."
-      : "The job is forgotten, so its past ticks can run again.",
+    wasDynamic ? "The job is forgotten." : "The job is forgotten, so its past ticks can run again.",
     "If it is still deployed, its next call or wake-up brings it back, and not paused.",
     !isHistoryGone && "The store did not erase all of its history, which is never shown again and expires by itself.",
   );

@@ -42,12 +42,11 @@ async function eraseHistory(settings: AdminSettings, job: Job, removed: JobState
 async function hasKeysLeft(settings: AdminSettings, { name, key }: Job): Promise<boolean> {
   if (key !== undefined || !settings.store.keys) return false;
   if (!(await readOwnState(settings, name)).planning?.isDynamic) return false;
-  const { firstWakeAt, failing } = await readKeysSummary(dynamicJobOf(settings, name));
-  return firstWakeAt !== undefined || failing > 0;
+  return !(await readKeysSummary(dynamicJobOf(settings, name))).isEmpty;
 }
 
 const HAS_KEYS =
-  "it still has keys that are to run or need attention. List them with keys, and unschedule each. Then remove the job";
+  "it still has keys that are to run, are paused or need attention. List them with keys, and unschedule each. Then remove the job";
 
 export interface Removal {
   isHistoryGone: boolean;

@@ -58,7 +58,7 @@ export interface JobStatus {
   name: string;
   key?: string | undefined;
   /** `unknown` only where the row cannot be read. A paused job may still have a lease. */
-  state: "idle" | "running" | "paused" | "unknown";
+  state: "idle" | "running" | "paused" | "off" | "unknown";
   health: Health;
   explanation: string;
   /** For a job with `schedule: "dynamic"`. It has no ticks or runs of its own, and its health is that of its keys. */
@@ -124,7 +124,8 @@ type Subject = Pick<JobStatus, "name" | "key">;
 
 function stateOf(state: JobState, time: StoreTime): JobStatus["state"] {
   if (state.pausedAt !== undefined) return "paused";
-  return liveLease(state, time) ? "running" : "idle";
+  if (liveLease(state, time)) return "running";
+  return state.planning?.isOff ? "off" : "idle";
 }
 
 /** A tick may be lost, or a run dead, before any trouble is written down. */

@@ -146,6 +146,10 @@ export async function perform<T>(
     },
     step: steps.step,
     skip(reason) {
+      // The step would be saved as done and the skip would not, so a retry could record a success.
+      if (steps.areRunning()) {
+        throw new ConfigError("run.skip cannot be called during a step. Return the step's finding, and skip after it.");
+      }
       skipped = {
         status: "skipped",
         reason: "by-job",

@@ -70,11 +70,9 @@ export interface JobState {
   /** Why a scheduler will not take the job over from its guard. It starts nothing until its code is corrected. */
   objection?: string | undefined;
   lag?: Lag | undefined;
-  /** Of a dynamic job: its latest pause, whose ticks each key skips when it is next woken. */
-  lastPause?: Range | undefined;
   /** Since when the job has been off. Left out if it has never been on. */
   offSince?: number | undefined;
-  /** Of a dynamic job: the latest times that it was off, whose ticks each key skips whatever `missedTicks` says. */
+  /** Of a dynamic job: the latest times that it was off or paused, whose ticks each key skips when it is next woken. */
   offSpells?: Range[] | undefined;
   /** The latest run was of a tick out of order, so the next turn goes to one in order. */
   wasOutOfOrder?: true | undefined;
@@ -274,6 +272,8 @@ export interface Planning {
   jitterMs?: number | undefined;
   graceMs?: number | undefined;
   maxAgeMs?: number | undefined;
+  /** The schedule of a new job may rightly begin this far ahead. */
+  initialDelayMs?: number | undefined;
   /** The row stands for a job whose keys have the schedules. It has no ticks of its own. */
   isDynamic?: true | undefined;
   /** Its schedule is `false`, so nothing starts. */

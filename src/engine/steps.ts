@@ -60,6 +60,8 @@ export function startSteps(context: StepContext): Steps {
 
   async function runStep(name: string, work: (step: { idempotencyKey: string }) => unknown): Promise<void> {
     const key = `${saved.key ?? idempotencyKey}/step/${encodeURIComponent(name)}`;
+    // Only after this does the step count as running.
+    await undefined;
     const result = await context.attempt(() => work({ idempotencyKey: key }));
     try {
       saved = parseCheckpoint({ ...saved, tickguardSteps: [...saved.tickguardSteps, { name, result }] }) as SavedSteps;

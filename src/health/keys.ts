@@ -10,6 +10,8 @@ export interface KeysSummary {
   readAt: number;
   /** When the key that has waited longest was, or will be, due for a look. */
   firstWakeAt: number | undefined;
+  /** No key is still to run, is paused or needs attention. */
+  isEmpty: boolean;
   /** Since when a key has waited in the queue, of those whose message had to be sent again. */
   queuedSince?: number | undefined;
   /** How many need attention. Past `MAX_COUNTED_KEYS`, there may be more. */
@@ -43,12 +45,12 @@ export function lostKeyFinding({ withLostTick }: KeysSummary): Finding {
 
 function waitingFinding(state: JobState, keys: KeysSummary, time: StoreTime, graceMs: number): Finding {
   const { pausedAt, resumedAt = 0 } = state;
-  const { firstWakeAt, queuedSince = Infinity } = keys;
+  const { firstWakeAt = Infinity, queuedSince = Infinity } = keys;
   if (pausedAt !== undefined) return undefined;
   const queuedMs = time.earliest - Math.max(queuedSince, resumedAt);
   if (queuedMs > graceMs)
     return ["overdue", `A key has waited ${spanText(queuedMs)} in the queue, so check its consumers.`];
-  if (firstWakeAt === undefined) return ["ok", "No key has a tick to come."];
+  if (keys.isEmpty) return ["ok", "No key has a tick to come."];
   const waitedMs = time.earliest - Math.max(firstWakeAt, resumedAt);
   if (waitedMs <= graceMs) return ["ok", "No key is overdue."];
   return ["overdue", `A key has waited ${spanText(waitedMs)}, so check the scheduler, or raise its concurrency.`];

@@ -45,7 +45,7 @@ function obstacleFromFuture(state: JobState, time: StoreTime): string | undefine
   // A tick may rightly be as far ahead as `isAhead` allows, and the clock is read with some error.
   const isStray = (moment: number): boolean => isAhead(moment - MINUTE, time) && delayOf(schedule) === undefined;
   if (cursor !== undefined && isStray(cursor)) return `Tick ${timeText(cursor)}`;
-  return state.planning && isStray(scheduledSince)
+  return state.planning && isStray(scheduledSince - (state.planning.initialDelayMs ?? 0))
     ? `A schedule that begins at ${timeText(scheduledSince)}`
     : undefined;
 }

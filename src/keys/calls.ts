@@ -1,19 +1,22 @@
 // `schedule`, `unschedule` and `get`, for the scheduler and the admin alike.
 
+import type { Seen } from "../engine/claim.ts";
 import { liveLease } from "../engine/facts.ts";
 import type { JobState, Planning } from "../engine/state.ts";
 import { ConfigError } from "../options/errors.ts";
 import { NO_TICKS } from "../options/schedule.ts";
 import { toDate } from "../options/tick.ts";
+import { skipSpells, spellsUntil } from "../scheduler/planner/off.ts";
 import { asGiven } from "../schedules/given.ts";
 import { schedulesOf } from "../schedules/stored.ts";
+import type { Decision } from "../store/decision.ts";
 import type { Rule } from "../store/row.ts";
 import type { StoreTime } from "../store/store.ts";
 import { countDelay } from "./delay.ts";
-import { isOpen, isScheduled, nextTickOfKey, setSchedule, unschedule } from "./edits.ts";
+import { isOpen, isScheduled, nextTickOfKey, repeats, setSchedule, unschedule } from "./edits.ts";
 import { wakeAtOf } from "./format.ts";
 import type { KeySchedule, ScheduleRequest } from "./request.ts";
-import { type DynamicJob, limitFor, openKeyRow } from "./rows.ts";
+import { type DynamicJob, limitFor, openKeyRow, openOwnRow } from "./rows.ts";
 
 export interface Scheduled {
   /** Its next tick. There is none once it has finished. */
@@ -43,12 +46,22 @@ export async function scheduleKey(
 ): Promise<Scheduled & { waitMs: number }> {
   const row = openKeyRow(job, key);
   const endOfDelay = when.in === undefined ? undefined : countDelay(row.host, when.in);
-  const rule: Rule<JobState, ConfigError | { state: JobState; time: StoreTime }> = (stored, time, isGuess) => {
+  const set = (stored: JobState, time: StoreTime, isGuess: boolean): Decision<JobState, ConfigError | Seen> => {
     const timerAt = endOfDelay ? endOfDelay(stored, time, isGuess) : when.at;
     const state = setSchedule(stored, { schedule: when.schedule, timerAt, data }, planning, time);
     return state instanceof ConfigError ? { result: state } : { next: state, result: { state, time } };
   };
-  const result = await row.guess(rule, limitFor(job));
+  // No wake-up skips anything of a timer. So a key that becomes one first skips what came while its job stood still.
+  const setWithoutJob: Rule<JobState, ConfigError | Seen | undefined> = (stored, time, isGuess) =>
+    when.schedule === NO_TICKS && repeats(stored) ? { result: undefined } : set(stored, time, isGuess);
+  async function setWithJob(): Promise<ConfigError | Seen> {
+    const ofJob = await openOwnRow(job).update((state) => ({ result: state }), limitFor(job));
+    return row.update(
+      (stored, time) => set(skipSpells(stored, spellsUntil(ofJob, time.latest + 1)), time, false),
+      limitFor(job),
+    );
+  }
+  const result = (await row.guess(setWithoutJob, limitFor(job))) ?? (await setWithJob());
   if (result instanceof ConfigError) throw result;
   const { state, time } = result;
   return { next: toDate(nextTickOfKey(state, time)), waitMs: (wakeAtOf(state) ?? Infinity) - time.latest };

@@ -31,8 +31,9 @@ export function planningOfKey(ofJob: Planning, { timerAt }: Pick<JobState, "time
   return timerAt === undefined ? shared : { ...shared, missedTicks: "every" };
 }
 
-export const isScheduled = ({ schedule = NO_TICKS, timerAt }: JobState): boolean =>
-  schedule !== NO_TICKS || timerAt !== undefined;
+export const repeats = ({ schedule = NO_TICKS }: JobState): boolean => schedule !== NO_TICKS;
+
+export const isScheduled = (state: JobState): boolean => repeats(state) || state.timerAt !== undefined;
 
 /** Whether it is scheduled and not finished. */
 export const isOpen = (state: JobState, time: StoreTime): boolean =>
@@ -92,8 +93,7 @@ function countsFrom(schedule: ScheduleText, { latest }: StoreTime): number {
 /** Keeps the ticks that are due by now, and makes none from the past. */
 function replaceSchedule(stored: JobState, { schedule, timerAt }: Wanted, time: StoreTime): JobState {
   const left = cancelTimer(stored, time);
-  // Only a wake-up knows whether the whole job was paused or off, so `missedTicks` is left to it. But a timer
-  // brings "every", under which all of them would run.
+  // `missedTicks` is left to the next wake-up. But a timer brings "every", under which all of them would run.
   const old = collectDue(timerAt === undefined ? left : asShown(left, time), time.latest);
   // A timer that was cancelled before its time must not keep a schedule's tick from coming.
   const past = old.past.filter(({ outcome, from }) => outcome !== "cancelled" || from <= time.latest);

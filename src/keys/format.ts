@@ -13,6 +13,9 @@ export const REMEMBERED_MS = 7 * DAY;
 // A tick may start a little before its time.
 const SPARE_MS = 2 * MINUTE;
 
+/** The `wakeAt` of a paused key. It never comes, but keeps the key in the index, where an operator can find it. */
+export const LAST_MOMENT = 8.64e15;
+
 // Seen from here, no stamp in the row lies ahead.
 const END_OF_TIME = exactly(Infinity);
 
@@ -38,7 +41,10 @@ export const needsAttention = (state: JobState): boolean => isFailing(state) || 
 
 export const keyFormat: Format<JobState> = {
   ...anyJobFormat,
-  neededUntil: ({ pausedAt }) => (pausedAt === undefined ? -Infinity : Infinity),
+  neededUntil: () => -Infinity,
   retainFor: REMEMBERED_MS + SPARE_MS,
-  index: (state) => ({ wakeAt: wakeAtOf(state), attention: needsAttention(state) || undefined }),
+  index: (state) => ({
+    wakeAt: wakeAtOf(state) ?? (state.pausedAt === undefined ? undefined : LAST_MOMENT),
+    attention: needsAttention(state) || undefined,
+  }),
 };

@@ -33,16 +33,19 @@ export interface When {
 
 const MAX_DATA_BYTES = 8192;
 
-function parseTimer(value: object, option: string): When {
+/** Gives nothing for what is not meant as a timer. */
+export function parseTimer(value: unknown, option: string): When | undefined {
+  // A list has a method named `at`.
+  const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
+  if (!isObject || !("at" in value || "in" in value)) return undefined;
   const timer = parseOptions({ at: parseTick, in: parseDuration }, value, [], `${option}.`);
   if ((timer.at === undefined) !== (timer.in === undefined)) return { schedule: NO_TICKS, ...timer };
   throw invalid(option, value, 'a timer with one of at and in, such as { in: "3d" }');
 }
 
 function parseWhen(value: unknown, option: string, now: number, defaults?: CronDefaults): When {
-  // A list has a method named `at`.
-  const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
-  if (isObject && ("at" in value || "in" in value)) return parseTimer(value, option);
+  const timer = parseTimer(value, option);
+  if (timer) return timer;
   const schedules = parseSchedules(value, option, defaults);
   const schedule = checkedSchedule(schedules);
   if (schedules.some(isFrequent))

@@ -1,5 +1,6 @@
 // Where the keys of a dynamic job are.
 
+import { anyJobFormat } from "../engine/formats/any.ts";
 import type { JobState } from "../engine/state.ts";
 import { DEFAULT_STORE_TIMEOUT_MS } from "../lease/timing.ts";
 import { ConfigError } from "../options/errors.ts";
@@ -33,6 +34,10 @@ export const keyInRow = (storeKey: string): string => decodeURIComponent(storeKe
 export const limitFor = ({ storeTimeout = DEFAULT_STORE_TIMEOUT_MS }: Pick<DynamicJob, "storeTimeout">): TimeLimit => ({
   timeoutMs: storeTimeout,
 });
+
+/** The job's own row, which has its pause and its alerts. */
+export const openOwnRow = (job: DynamicJob): RowHandle<JobState> =>
+  openRow(job, rowKey(job.namespace, "job", job.name), anyJobFormat);
 
 export const openKeyRow = (job: DynamicJob, key: string): RowHandle<JobState> =>
   openRow({ store: keyStoreOf(job), mayBeNew: true }, rowKey(job.namespace, "job", job.name, key), keyFormat);

@@ -8,7 +8,7 @@ import { failingTick } from "../health/trouble.ts";
 import { StoreError } from "../options/errors.ts";
 import type { IndexEntry } from "../store/key-store.ts";
 import type { StoreTime } from "../store/store.ts";
-import { isFailing, keyFormat, resentSince } from "./format.ts";
+import { isFailing, keyFormat, LAST_MOMENT, resentSince } from "./format.ts";
 import { askIndex, type DynamicJob, groupOfJob, keyInRow, limitFor, openKeyRow } from "./rows.ts";
 
 const SAMPLE_SIZE = 5;
@@ -57,7 +57,8 @@ export async function readKeysSummary(job: DynamicJob): Promise<KeysSummary> {
   const haveLostTicks = states.map(hasLostTicks);
   return {
     readAt: time.earliest,
-    firstWakeAt: wakeAts[0],
+    firstWakeAt: wakeAts[0] === LAST_MOMENT ? undefined : wakeAts[0],
+    isEmpty: wakeAts[0] === undefined && failing.length === 0,
     queuedSince: resent.length > 0 ? Math.min(...resent) : undefined,
     failing: failingKeys.length > 0 ? failing.length - (sample.length - failingKeys.length) : 0,
     examples: failingKeys.slice(0, SAMPLE_SIZE),

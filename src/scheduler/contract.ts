@@ -80,6 +80,8 @@ export interface WakeUpCall extends PlatformLimit {
   at?: number | undefined;
   request?: string | undefined;
   longLived?: LongLived | undefined;
+  /** The end of the `initialDelay`, on the host's clock. A wake-up before it starts nothing. */
+  notBefore?: number | undefined;
   passOver?: PlannedWakeUp["passOver"];
   /** Whether it may stay for the ticks between minutes. */
   mayStay?: boolean | undefined;
@@ -93,7 +95,7 @@ export interface Occasion extends WakeUpCall {
 /** One job of a scheduler, on the store that an `Env` gave. */
 export interface WakeableJob {
   name: string;
-  /** How long a process lets pass before it first wakes the job. */
+  /** How long a process lets pass before it starts a run. */
   initialDelayMs?: number | undefined;
   /** Never rejects. Gives how long from now the job next has something to do, and why the store failed if it did. */
   wake(call: WakeUpCall): Promise<{ waitMs: number; seen?: Seen; fault?: unknown }>;

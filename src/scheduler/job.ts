@@ -56,8 +56,9 @@ export function planJob(config: JobConfig, position: number): PlannedJob {
   const isDynamic = config.schedule === "dynamic" || undefined;
   const isOff = config.schedule === false || undefined;
   const schedules = Array.isArray(config.schedule) ? config.schedule : [];
+  const initialDelayMs = config.initialDelay || undefined;
   // Otherwise each deploy would make the job overdue.
-  const graceMs = config.grace ?? (config.initialDelay ? config.initialDelay + DEFAULT_GRACE_MS : undefined);
+  const graceMs = config.grace ?? (initialDelayMs && initialDelayMs + DEFAULT_GRACE_MS);
   const forKeys = (isDynamic ?? isOff) && { timeZone: config.timeZone, dialect: config.dialect };
   const jitterMs = isDynamic ? undefined : jitterOf(config, config.key);
   return {
@@ -65,7 +66,17 @@ export function planJob(config: JobConfig, position: number): PlannedJob {
     position,
     schedule: checkedSchedule(schedules),
     isFrequent: schedules.some(isFrequent),
-    planning: { wokenBy: "scheduler", missedTicks, jitterMs, graceMs, maxAgeMs, isDynamic, isOff, ...forKeys },
+    planning: {
+      wokenBy: "scheduler",
+      missedTicks,
+      jitterMs,
+      graceMs,
+      maxAgeMs,
+      initialDelayMs,
+      isDynamic,
+      isOff,
+      ...forKeys,
+    },
     policyFor(report) {
       const backoffMs = backoffOf(config, report);
       return { ...policy, retryAt: (failures, endedAt) => endedAt + backoffMs(failures) };

@@ -42,10 +42,9 @@ export function wakeable(job: PlannedJob, site: Site, onLook?: OnLook): Wakeable
 
   return {
     name,
-    // Until a wake-up has turned the job off, its ticks go on coming due.
-    initialDelayMs: job.planning.isOff ? undefined : config.initialDelay,
+    initialDelayMs: config.initialDelay,
     async wake(occasion) {
-      firstTryAt ??= host.now();
+      firstTryAt ??= Math.max(host.now(), occasion.notBefore ?? -Infinity);
       const woken = nothingYet();
       await wakeFixed({ job, site, occasion: { ...occasion, beganAt: firstTryAt }, woken });
       const { seen, alerts, fault, isAllTold = false } = woken;

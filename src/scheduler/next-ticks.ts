@@ -1,7 +1,8 @@
+import { type KeySchedule, parseTimer } from "../keys/request.ts";
 import { ConfigError, invalid } from "../options/errors.ts";
 import { type Parser, parseCount, parseOptions } from "../options/parse-options.ts";
 import { parseTick, type Tick } from "../options/tick.ts";
-import { type BoundedSchedule, parseSchedules } from "../schedules/given.ts";
+import { parseSchedules } from "../schedules/given.ts";
 import { checkedSchedule, readSchedule } from "../schedules/stored.ts";
 
 export interface NextTicksOptions {
@@ -20,15 +21,18 @@ const parseHowMany: Parser<number> = (value, option) => {
 };
 
 /**
- * The coming ticks of a schedule, as for a preview in a form. There are fewer than `count` if it ends.
+ * The coming ticks of a schedule or a timer, as for a preview in a form. There are fewer than `count` if it ends.
  *
  * @example
  * import { nextTicks } from "tickguard/scheduler";
  *
  * const mondays = nextTicks({ cron: "0 9 * * MON", timeZone: "Asia/Tokyo" }, { count: 3 });
  */
-export function nextTicks(schedule: BoundedSchedule | BoundedSchedule[], options?: NextTicksOptions): Date[] {
+export function nextTicks(schedule: KeySchedule, options?: NextTicksOptions): Date[] {
   const { after = Date.now(), count = 5 } = parseOptions({ after: parseTick, count: parseHowMany }, options);
+  const timer = parseTimer(schedule, "schedule");
+  if (timer?.in !== undefined) return [new Date(after + timer.in)];
+  if (timer?.at !== undefined) return timer.at > after ? [new Date(timer.at)] : [];
   const timetable = readSchedule(checkedSchedule(parseSchedules(schedule, "schedule")), 0);
   if (!timetable) throw new ConfigError("schedule cannot be a fixedDelay, whose ticks depend on when its runs end.");
   const ticks: Date[] = [];

@@ -17,6 +17,7 @@ import type { SchedulerConfig } from "./options.ts";
 import { pingEachMinute, pingSwitch } from "./ping.ts";
 import { openSenders } from "./queue/senders.ts";
 import { nothingYet, reportOf } from "./report.ts";
+import { createRoom } from "./room.ts";
 import { type Place, placeOf, siteOfProcess, siteOfWakeUp } from "./site.ts";
 import { checkCanStay, wakeAndStay } from "./stay.ts";
 import { type Waking, wakeFixed } from "./wake.ts";
@@ -50,9 +51,11 @@ async function runDue(
   );
   const occasion = { ...call, beganAt: host.now() };
   const senders = openSenders(config, site);
-  const wakings = jobs.flatMap((job) => {
+  const wakings = jobs.map((job): Waking => {
     const sender = senders.of(job.config);
-    return sender === false ? [] : { job, site, occasion, sender, woken: nothingYet() };
+    if (sender !== false) return { job, site, occasion, sender, woken: nothingYet() };
+    // With no queue to send to, nothing starts. The job is still looked at, so that its alerts are raised.
+    return { job, site: { ...site, room: createRoom(() => false) }, occasion, woken: nothingYet() };
   });
   await Promise.all((jobs.length > site.surePlaces ? inTurn(wakings, host.wallNow()) : wakings).map(wakeOnce));
 

@@ -32,6 +32,20 @@ test("a checkpoint of the job's own is no fan-out", async () => {
   expect(await status()).toMatchObject({ health: "ok", fanOut: undefined });
 });
 
+test("failedIds gives none once the tick has succeeded", async () => {
+  const service = billing(3);
+  service.declines = () => true;
+  const { wake, wakeUntil, admin } = scheduled({ schedule: "0 * * * *", run: service.run });
+  const failedIds = () => collect(admin.failedIds("job", { tick: today("12:00") }));
+  await wake();
+  expect(await failedIds()).toHaveLength(3);
+  service.declines = () => false;
+  await wakeUntil("12:10");
+  expect(await failedIds()).toEqual([]);
+  await wakeUntil("14:00");
+  expect(await failedIds()).toEqual([]);
+});
+
 test("failedIds for another tick names those that have a fan-out, and does not say that none failed", async () => {
   const service = billing(3);
   service.declines = () => true;

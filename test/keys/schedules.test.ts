@@ -43,6 +43,22 @@ test("a key keeps to startAt and endAt, from which a rate is counted, and is the
   expect(await job.cancel("a")).toMatchObject({ wasScheduled: false });
 });
 
+test.each([
+  ["CRON_TZ=Asia/Tokyo 0 9 * * *"],
+  [["0 13 * * *", { fixedRate: "7h", endAt: today("23:00") }]],
+  [{ at: today("15:00") }],
+  [{ in: "3d" }],
+])("nextTicks takes %j, and what get gives for it", async (schedule) => {
+  const job = keyed();
+  const { next } = await job.set("a", schedule);
+  const saved = (await job.get("a")).schedule;
+  for (const each of [schedule, saved]) expect(nextTicks(each, { after: today("12:00"), count: 1 })).toEqual([next]);
+});
+
+test("nextTicks gives nothing for a timer that has passed", () => {
+  expect(nextTicks({ at: today("12:00") }, { after: today("12:00") })).toEqual([]);
+});
+
 test("nextTicks previews a schedule in its zone, up to its end", () => {
   const schedule = { cron: "0 9 * * *", timeZone: "Europe/Berlin", endAt: "2026-03-30T00:00:00Z" };
   expect(nextTicks(schedule, { after: "2026-03-28T00:00:00Z", count: 5 })).toEqual([

@@ -165,3 +165,14 @@ describe("under a guard", () => {
     await expect(call(step)).rejects.toThrow(/checkpoint to itself/);
   });
 });
+
+test.each([
+  ["at once", (run) => run.skip("Bank holiday")],
+  ["after a wait", (run) => Promise.resolve().then(() => run.skip("Bank holiday"))],
+])("a skip that a step calls %s is refused, and no retry takes the step for done", async (_, check) => {
+  const { call } = guarded();
+  const job = (run) => run.step("check", () => check(run));
+  for (const _attempt of [1, 2]) await expect(call(job)).rejects.toThrow("run.skip cannot be called during a step");
+  const mended = async (run) => (await run.step("check", () => true)) && run.skip("Bank holiday");
+  expect(await call(mended)).toMatchObject({ status: "skipped", reason: "by-job" });
+});

@@ -196,6 +196,38 @@ describe("a key", () => {
     expect(runs()).toEqual(["b 12:01@12:01", "a 12:01@12:10"]);
   });
 
+  test("that is paused is listed last, is not due, and keeps its job from being removed", async () => {
+    const { admin, set, wakeUntil, status, told } = keyed();
+    await set("paused", at("12:01"), { email: "ada@example.com" });
+    await set("later", at("13:00"));
+    await admin.pause("job", { key: "paused" });
+    expect((await admin.keys("job")).keys.map(({ key, state }) => `${key} ${state}`)).toEqual([
+      "later idle",
+      "paused paused",
+    ]);
+    await wakeUntil("13:10");
+    expect(await status()).toMatchObject({ health: "ok", nextDue: undefined, keys: { failing: 0 } });
+    expect([told(), await refusal(admin.remove("job"))]).toEqual([[], "has-keys"]);
+    await admin.unschedule("job", { key: "paused" });
+    expect(await refusal(admin.remove("job"))).toBe("accepted");
+  });
+
+  test("that was unscheduled during a run that hangs is released, and not tried again", async () => {
+    const world = keyed({ run: () => new Promise(() => {}) });
+    const { admin } = world;
+    await world.set("a", at("12:00"));
+    world.launch();
+    await world.time.advance(1000);
+    await world.cancel("a");
+    const { fence } = await admin.status("job", { key: "a" });
+    const released = await admin.release("job", { key: "a", fence });
+    expect(released).toMatchObject({ health: "ok", lease: undefined, runs: [{ result: "abandoned" }] });
+    expect(released.message).not.toContain("may start");
+    expect([await ticksOf(world, "a"), await world.health()]).toEqual([["12:00 cancelled"], "ok"]);
+    await world.wakeUntil("12:10");
+    expect([world.started.length, world.told(), await refusal(admin.remove("job"))]).toEqual([1, [], "accepted"]);
+  });
+
   test("of a paused job is not overdue, and no message promises that it runs", async () => {
     const { admin, set, skipTo } = keyed();
     await set("a", at("12:01"));
@@ -237,13 +269,13 @@ describe("a key", () => {
       trigger: {},
       retry: { tick, force: true },
       resolve: { tick },
-      release: { fence: 0 },
       backfill: { from: tick, to: tick },
     };
     for (const [verb, options] of Object.entries(changes)) {
       expect(await refusal(admin[verb]("job", { key: "bad-0", ...options })), verb).toBe("unscheduled");
       expect(await refusal(admin[verb]("job", { key: "typo", ...options })), verb).toBe("unknown");
     }
+    expect(await refusal(admin.release("job", { key: "typo", fence: 0 }))).toBe("unknown");
     expect([await rowOf("bad-0"), await rowOf("typo")]).toEqual([before, undefined]);
     expect(await admin.status("job", { key: "typo" })).toBeUndefined();
   });

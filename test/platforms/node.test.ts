@@ -205,6 +205,7 @@ describe.each([{ fixedRate: "1m" }, { fixedDelay: "1m" }])("on %j", (schedule) =
   test("a run whose lease is granted while stop is waiting does not start", async () => {
     const { replica, at, time, runs } = cluster({ schedule, initialDelay: "59.9s" });
     const self = replica();
+    await at(59 * SECOND);
     self.failNext({ replyMs: 500 });
     await at(60.1 * SECOND);
     await time.finish(self.stop());

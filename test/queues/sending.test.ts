@@ -145,6 +145,19 @@ describe("a queue that", () => {
     expect(started.map(({ run }) => run.name)).toEqual(["light"]);
   });
 
+  test.each([
+    ["a job", "0 * * * *"],
+    ["a key", "dynamic"],
+  ])("has no binding leaves %s overdue, which onAlert hears", async (_, schedule) => {
+    const world = queued({ schedule }, { queue: (env) => workersQueue(env.JOBS) });
+    if (schedule === "dynamic") await world.set("a", { in: 0 });
+    await world.wakeUntil("12:05");
+    expect([world.told(), world.faults.length, world.started]).toEqual([["overdue"], 6, []]);
+    const mended = world.build({ queue: world.given });
+    await world.wakeUntil("12:08", () => world.launch(mended));
+    expect([world.ticks(), world.told()]).toEqual([["12:00"], ["overdue", "recovered"]]);
+  });
+
   test("is a bare binding is refused, with what to write", () => {
     const options = { store: memoryStore(), jobs: { job: { ...HOURLY, run() {} } }, queue: { sendBatch() {} } };
     expect(() => createScheduler(options)).toThrow("queue must be what workersQueue(env.JOBS) or sqsQueue");

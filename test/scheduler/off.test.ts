@@ -1,5 +1,6 @@
 import { runOnSchedule } from "tickguard/node";
 import { describe, expect, test } from "vitest";
+import { onCall } from "../cli/terminal.ts";
 import { keyed } from "../support/keyed.ts";
 import { queued } from "../support/queued.ts";
 import { clockOf, scheduled, today } from "../support/scheduled.ts";
@@ -163,6 +164,12 @@ describe("a dynamic job that is off", () => {
 describe.each(["off", "paused"])("while a dynamic job is %s, a key misses no tick", (how) => {
   test.each([
     ["that is given another schedule", (job) => job.set("cron", "30 * * * *"), ["16:30"]],
+    ["that is made a timer", (job) => job.set("cron", { at: today("16:10") }), ["16:10"]],
+    [
+      "that an operator makes a timer",
+      (job) => job.admin.schedule("job", { key: "cron", schedule: { at: today("15:30") } }),
+      ["15:30"],
+    ],
     ["that is given an extra run", (job) => job.admin.trigger("job", { key: "cron" }), ["15:41", "16:00"]],
   ])("%s", async (_, change, ticks) => {
     const job = keyed();
@@ -177,6 +184,37 @@ describe.each(["off", "paused"])("while a dynamic job is %s, a key misses no tic
     await job.wakeUntil("16:40");
     expect([job.ticks(), job.told()]).toEqual([ticks, []]);
   });
+});
+
+test("a key skips the ticks of two pauses of its job that no wake-up came between", async () => {
+  const job = keyed();
+  await job.set("cron", HOURLY);
+  for (const end of ["14:10", "15:10"]) {
+    await job.admin.pause("job");
+    await job.skipTo(end);
+    await job.admin.resume("job");
+  }
+  await job.wakeUntil("16:00");
+  expect([job.ticks(), job.told()]).toEqual([["16:00"], []]);
+});
+
+test("a key that is made a timer while its job is off keeps a tick that was due before", async () => {
+  const job = keyed({ missedTicks: "every" });
+  await job.set("cron", HOURLY);
+  await job.skipTo("13:10");
+  await deploy(job, { schedule: false }, "15:40");
+  await job.set("cron", { at: today("16:10") });
+  await job.wakeUntil("16:40");
+  expect([job.ticks(), job.told()]).toEqual([["13:00", "16:10"], []]);
+});
+
+test("the status list shows that a job and its keys are off", async () => {
+  const job = keyed();
+  await job.set("cron", HOURLY);
+  await deploy(job, { schedule: false }, "12:01");
+  const { cli } = await onCall(job.rows, "default");
+  expect((await cli("status")).out).toMatch(/^job +ok +off /m);
+  expect((await cli("keys job")).out).toMatch(/^cron +ok +off /m);
 });
 
 test("a job that is off sends its queue no message for a tick that waits", async () => {

@@ -1,5 +1,7 @@
+import { runOnSchedule } from "tickguard/node";
 import { nextTicks } from "tickguard/scheduler";
 import { describe, expect, test } from "vitest";
+import { OUTAGE } from "../../harness/fake-store.ts";
 import { keyed } from "../support/keyed.ts";
 import { clockOf, scheduled, today } from "../support/scheduled.ts";
 
@@ -14,6 +16,63 @@ describe("initialDelay", () => {
     expect(await job.health()).toBe("ok");
     await job.skipTo("12:24");
     expect(job.started.map(({ at }) => clockOf(at))).toEqual(["12:10", "12:12", "12:23"]);
+  });
+
+  describe.each([
+    ["startScheduler", (world) => world.replica()],
+    [
+      "runOnSchedule",
+      ({ process, alerts, started }, options) =>
+        runOnSchedule(
+          { ...options, name: "job", log: false, store: process().store, onAlert: (alert) => alerts.push(alert) },
+          () => started.push({}),
+        ),
+    ],
+  ])("under %s", (_, start) => {
+    const SCHEDULES = [["* * * * *"], [{ fixedDelay: "1h" }]];
+
+    async function restartFor20Minutes(world, options) {
+      for (let restarts = 0; restarts < 60; restarts++) {
+        const self = start(world, options);
+        await world.time.advance(20_000);
+        await world.time.finish(self.stop());
+      }
+    }
+
+    test.each(SCHEDULES)("a new job on %j whose process never outlives it is overdue", async (schedule) => {
+      const options = { schedule, initialDelay: "5m" };
+      const world = keyed(options);
+      await restartFor20Minutes(world, options);
+      expect([await world.health(), world.told(), world.started]).toEqual(["overdue", ["overdue"], []]);
+    });
+
+    test("so is a job that such a process turns on", async () => {
+      const options = { schedule: "* * * * *", initialDelay: "5m" };
+      const world = keyed(options);
+      await world.wake(world.build({ jobs: { job: { schedule: false } } }));
+      await restartFor20Minutes(world, options);
+      expect([world.told(), world.started]).toEqual([["overdue"], []]);
+    });
+
+    test.each(SCHEDULES)("a new job on %j is healthy all through a long one", async (schedule) => {
+      const options = { schedule, initialDelay: "2h" };
+      const world = keyed(options);
+      start(world, options);
+      await world.skipTo("13:00");
+      expect([await world.health(), world.started]).toEqual(["ok", []]);
+      await world.skipTo("14:01:30");
+      expect([world.started.length > 0, world.told()]).toEqual([true, []]);
+    });
+  });
+
+  test("holds back a run that the store's outage would leave unguarded", async () => {
+    const { process, time, skipTo } = keyed();
+    const [self, starts] = [process(), []];
+    self.failFor(3_600_000, OUTAGE);
+    const options = { schedule: "* * * * *", initialDelay: "5m", onStoreError: "run", log: false };
+    runOnSchedule({ ...options, name: "job", store: self.store }, () => starts.push(clockOf(time.now())));
+    await skipTo("12:05:50");
+    expect(starts).toEqual(["12:05"]);
   });
 
   test("holds back keys too, and leaves no timer when the process stops meanwhile", async () => {

@@ -56,6 +56,17 @@ test("a batch is one request for each shard that it concerns, and says so", asyn
   expect(await keys("readMany", neighbours)).toMatchObject({ requests: 1, announced: 1 });
 });
 
+test("the first burst of schedule calls makes the job's row once, and travels in batches", async () => {
+  const { requests } = await worker.call("burst", { scene, prefix: "a", count: 200 });
+  // A few for the job's row and for each of the four shards, and none for each call.
+  expect(requests).toBeLessThan(20);
+});
+
+test("first bursts in several invocations at once do not wait for each other", async () => {
+  await Promise.all([..."abcd"].map((prefix) => worker.call("burst", { scene, prefix, count: 50 })));
+  expect((await rowCounts()).reduce((sum, count) => sum + count)).toBe(200);
+});
+
 test("a write bills the row and one index entry, one more with attention, and a lost swap nothing", async () => {
   await keys("firstWakeAts", []);
   const written = async (rev, next) => (await keys("swap", `${GROUP}a`, rev, { state: "{}", ...next })).written;
@@ -64,10 +75,10 @@ test("a write bills the row and one index entry, one more with attention, and a 
     moved: await written("a", { rev: "b", wakeAt: 2 }),
     lost: await written("a", { rev: "x", wakeAt: 3 }),
     failing: await written("b", { rev: "c", wakeAt: 3, attention: true }),
-    paused: await written("c", { rev: "d" }),
+    unindexed: await written("c", { rev: "d" }),
     endedWithAlarm: await written("d", { rev: "e", deleteAt: Date.now() + HOUR }),
     ended: await written("e", { rev: "f", deleteAt: Date.now() + 2 * HOUR }),
-  }).toEqual({ made: 2, moved: 2, lost: 0, failing: 3, paused: 1, endedWithAlarm: 3, ended: 2 });
+  }).toEqual({ made: 2, moved: 2, lost: 0, failing: 3, unindexed: 1, endedWithAlarm: 3, ended: 2 });
 });
 
 test("an idle wake-up and health read no more rows among 10,000 keys than among forty", async () => {

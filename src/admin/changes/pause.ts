@@ -1,6 +1,7 @@
 import { keepsOwnTime } from "../../engine/facts.ts";
 import { withDueTicks } from "../../scheduler/planner/foresee.ts";
 import { dropPaused } from "../../scheduler/planner/missed.ts";
+import { notePause } from "../../scheduler/planner/off.ts";
 import type { ChangeRule } from "./change.ts";
 import { isKnown, UNCHANGED, UNKNOWN } from "./change.ts";
 
@@ -10,9 +11,6 @@ export const pause: ChangeRule = ({ state }, time) =>
 export const resume: ChangeRule = ({ state }, time, sent) => {
   if (state.pausedAt === undefined) return isKnown(state) || sent ? UNCHANGED : UNKNOWN;
   const skipped = keepsOwnTime(state) ? dropPaused(withDueTicks(state, time), time.earliest - 1) : state;
-  const lastPause = state.planning?.isDynamic && {
-    from: state.pausedAt,
-    to: Math.max(state.pausedAt, time.earliest) - 1,
-  };
-  return { next: { ...skipped, pausedAt: undefined, resumedAt: time.latest, lastPause } };
+  const noted = state.planning?.isDynamic ? notePause(skipped, time.earliest) : skipped;
+  return { next: { ...noted, pausedAt: undefined, resumedAt: time.latest } };
 };

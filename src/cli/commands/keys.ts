@@ -30,7 +30,7 @@ export const keys: Command = {
   name: "needed",
   flags: ["attention", "limit", "cursor"],
   details: [
-    "It reads one page and no other key. A key that is paused or has finished is not due.",
+    "It reads one page and no other key. Paused keys come last, and those that have finished are left out.",
     "To find one key, use status with --key.",
   ],
   examples: ["tickguard keys report", "tickguard keys report --attention --limit 1000 --json"],

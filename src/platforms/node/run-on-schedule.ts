@@ -52,7 +52,7 @@ const NODE_OPTIONS = {
  * process.once("SIGTERM", stop);
  */
 export function runOnSchedule(options: NodeOptions, job: Job<unknown>): RunningSchedule {
-  const { initialDelay = 0, ...config } = parseOptions(NODE_OPTIONS, options, ["name", "store", "schedule"]);
+  const config = parseOptions(NODE_OPTIONS, options, ["name", "store", "schedule"]);
   const { name, store, namespace = DEFAULT_NAMESPACE, schedule, log } = config;
   parseFunction(job, "The job");
   // A delay has no ticks to miss.
@@ -63,8 +63,8 @@ export function runOnSchedule(options: NodeOptions, job: Job<unknown>): RunningS
   const timer = timerJob({ ...config, missedTicks }, job, { env: undefined, store, namespace }, lifetime);
 
   async function follow(): Promise<void> {
-    // Until a wake-up has turned the job off, its ticks go on coming due.
-    if (!(await lifetime.sleep(schedule ? initialDelay : 0))) return;
+    // The caller gets `stop` before anything starts.
+    if (!(await lifetime.sleep(0))) return;
     // One that is off, or past its endAt, still tells its row so.
     const ticks = schedule && ticksOf(schedule);
     if (!ticks || ticks.kind === "fixedDelay" || ticks.next(host.wallNow(), 0) !== undefined)

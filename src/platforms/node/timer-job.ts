@@ -27,7 +27,7 @@ import { hostOf } from "../../store/host.ts";
 import type { Lifetime } from "./lifetime.ts";
 
 type TimerSettings = Omit<Settings, "schedule"> &
-  Pick<JobConfig, "onAlert" | "onError" | "log"> & { schedule: StoredSchedule | false };
+  Pick<JobConfig, "initialDelay" | "onAlert" | "onError" | "log"> & { schedule: StoredSchedule | false };
 
 // How long a tick waits for a replica, or for a store that is down.
 const MAX_LATE_MS = HOUR;
@@ -43,6 +43,7 @@ function planTimer(settings: TimerSettings, run: Job<unknown>): PlannedJob {
     missedTicks: catchUp ? "every" : "skip",
   };
   const planned = planJob(config, 0);
+  const { isOff, graceMs, initialDelayMs } = planned.planning;
   const delayMs = delayOf(planned.schedule);
   const retryAt = (_failures: number, endedAt: number): number | undefined =>
     delayMs === undefined ? readSchedule(planned.schedule, 0)?.next(endedAt) : endedAt + delayMs;
@@ -52,7 +53,9 @@ function planTimer(settings: TimerSettings, run: Job<unknown>): PlannedJob {
       wokenBy: "timer",
       missedTicks: config.missedTicks,
       maxAgeMs: catchUp ? catchUp.maxAge : MAX_LATE_MS,
-      isOff: planned.planning.isOff,
+      isOff,
+      graceMs,
+      initialDelayMs,
     },
     policyFor: (report) => ({
       ...planned.policyFor(report),
@@ -105,13 +108,14 @@ export function timerJob(settings: TimerSettings, job: Job<unknown>, place: Plac
   }
 
   async function wake(occasion: WakeUpCall): ReturnType<WakeableJob["wake"]> {
-    const result = await woken.wake({ ...occasion, passOver: ranUnguarded && { ...ranUnguarded, cause: "unguarded" } });
+    const result = await woken.wake({ ...occasion, passOver: ranUnguarded });
     const { seen, fault } = result;
     if (seen) {
       nextTick = (seen.state.pausedAt === undefined ? comingTick(seen.state, seen.time) : undefined) ?? Infinity;
       if (!liveLease(seen.state, seen.time)) ranUnguarded = undefined;
     }
-    if (settings.onStoreError === "run" && isOutage(fault)) await runUnguarded();
+    const isDelayed = host.now() < (occasion.notBefore ?? -Infinity);
+    if (settings.onStoreError === "run" && isOutage(fault) && !isDelayed) await runUnguarded();
     return result;
   }
 

@@ -22,20 +22,16 @@ function keepWatching(job: WakeableJob, lifetime: Lifetime, host: Host): () => v
 
 /** One wake-up at a time, so the job never starts while this process's earlier run of it has not settled. */
 export async function keepWaking(job: WakeableJob, lifetime: Lifetime, host: Host): Promise<void> {
-  if (job.initialDelayMs) {
-    // Alerts and the dead man's switch do not wait.
-    const stopWatching = keepWatching(job, lifetime, host);
-    await lifetime.sleep(job.initialDelayMs);
-    stopWatching();
-    if (lifetime.stopping.aborted) return;
-  }
+  // It is woken during the delay too, so that people are told if no process ever lives to the end of it.
+  const notBefore = host.now() + (job.initialDelayMs ?? 0);
   for (;;) {
-    const woken = job.wake({ longLived: lifetime });
+    const woken = job.wake({ longLived: lifetime, notBefore });
     lifetime.track(job.name, woken);
     const stopWatching = keepWatching(job, lifetime, host);
     const { waitMs } = await woken;
     stopWatching();
-    await (job.sleep ?? lifetime.sleep)(Math.max(MIN_SLEEP_MS, Math.min(waitMs, MAX_SLEEP_MS)));
+    if (host.now() < notBefore) await lifetime.sleep(Math.min(notBefore - host.now(), MAX_SLEEP_MS));
+    else await (job.sleep ?? lifetime.sleep)(Math.max(MIN_SLEEP_MS, Math.min(waitMs, MAX_SLEEP_MS)));
     if (lifetime.stopping.aborted) return;
   }
 }

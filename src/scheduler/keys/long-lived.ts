@@ -57,18 +57,20 @@ export function wakeableKeys(job: PlannedJob, { site, lifetime, everyMs }: Polli
     expect: alarm.setBy,
     sleep: alarm.sleep,
     async wake(occasion) {
-      const waking = { job, site, occasion: { ...occasion, beganAt: host.now() }, woken: nothingYet() };
+      const beganAt = Math.max(host.now(), occasion.notBefore ?? -Infinity);
+      const waking = { job, site, occasion: { ...occasion, beganAt }, woken: nothingYet() };
       const seen = await runDueTicks(waking);
       const wasBusy = crew.isBusy();
-      if (seen) await crew.startDue(waking, seen);
+      const isDelayed = host.now() < beganAt;
+      if (seen && !isDelayed) await crew.startDue(waking, seen);
       const hasStarted = crew.isBusy();
       const hasFault = "fault" in waking.woken;
 
       if (!seen) await onLook(job, false);
       else if (host.now() >= nextAlertsAt) {
         nextAlertsAt = host.now() + ALERT_GAP_MS;
-        // A run that was under way already may be one that hangs.
-        await tell(await alertForKeys(job, site, crew.takeNews(), wasBusy ? undefined : seen), hasFault);
+        // Only the index tells of a run that hangs, or of keys that wait for the end of the delay.
+        await tell(await alertForKeys(job, site, crew.takeNews(), wasBusy || isDelayed ? undefined : seen), hasFault);
       }
       // The runs may have news by the next look for alerts.
       return { waitMs: hasFault ? RETRY_STORE_MS : hasStarted ? ALERT_GAP_MS : Infinity };

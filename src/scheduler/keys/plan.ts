@@ -18,7 +18,7 @@ export interface PlannedKey {
   key: string;
   planning: Planning;
   /** Whether the whole job is paused or off, and when it last was. */
-  ofJob: Pick<JobState, "pausedAt" | "lastPause" | "planning" | "offSpells">;
+  ofJob: Pick<JobState, "pausedAt" | "planning" | "offSpells">;
 }
 
 // As many as `spreadAfterDeath` can tell apart.
@@ -34,7 +34,7 @@ function refuseUnreadable(schedule: ScheduleText, key: string): void {
 
 export function planKey(stored: JobState, ofJob: PlannedWakeUp, ofKey: PlannedKey, time: StoreTime): Plan<Idle> {
   const { schedule, lease } = stored;
-  const { pausedAt, lastPause, offSpells } = ofKey.ofJob;
+  const { pausedAt, offSpells } = ofKey.ofJob;
   // The index or a message was behind: the row is gone, or the job is paused or off.
   if (schedule === undefined || pausedAt !== undefined || isOff(ofKey.ofJob))
     return { state: stored, reason: {}, isNews: false, warnings: [] };
@@ -42,10 +42,8 @@ export function planKey(stored: JobState, ofJob: PlannedWakeUp, ofKey: PlannedKe
   const { key } = ofKey;
   refuseUnreadable(schedule, key);
   const planning = planningOfKey(ofKey.planning, stored);
-  const skipsPause = lastPause && planning.missedTicks !== "every";
-  const passOver: PlannedWakeUp["passOver"] = skipsPause ? { ...lastPause, cause: "paused" } : undefined;
   const position = lease ? Number(hash(encodeURIComponent(key)) % POSITIONS) : 0;
-  const plan = planWakeUp(skipSpells(stored, offSpells), { ...ofJob, schedule, planning, position, passOver }, time);
+  const plan = planWakeUp(skipSpells(stored, offSpells), { ...ofJob, schedule, planning, position }, time);
   if ("start" in plan || plan.isNews || plan.state === stored || liveLease(stored, time)) return plan;
   // A job's row can be left as it is until a run starts. A key's would be found by every wake-up until then.
   return { ...plan, isNews: wakeAtOf(plan.state) !== wakeAtOf(stored) };

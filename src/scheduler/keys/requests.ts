@@ -1,15 +1,13 @@
 // A scheduler's `schedule`, `unschedule` and `get`.
 
-import { anyJobFormat } from "../../engine/formats/any.ts";
 import type { JobState } from "../../engine/state.ts";
 import { getKey, scheduleKey, unscheduleKey } from "../../keys/calls.ts";
 import { parseKeyOptions, parseScheduleOptions } from "../../keys/request.ts";
-import { type DynamicJob, keyStoreOf, limitFor } from "../../keys/rows.ts";
+import { type DynamicJob, keyStoreOf, limitFor, openOwnRow } from "../../keys/rows.ts";
 import { ConfigError } from "../../options/errors.ts";
 import { parseName } from "../../options/names.ts";
 import { hostOf, invocationsAreIsolated } from "../../store/host.ts";
-import { rowKey } from "../../store/keys.ts";
-import { openRow, type Rule } from "../../store/row.ts";
+import type { Rule } from "../../store/row.ts";
 import type { Store } from "../../store/store.ts";
 import type { KeyMethods } from "../contract.ts";
 import { dynamicJobAt, type PlannedJob, planningFor } from "../job.ts";
@@ -45,20 +43,42 @@ function makeJobRow({ schedule, planning: own }: PlannedJob, job: DynamicJob): P
       result: undefined,
     };
   };
-  return openRow(job, rowKey(job.namespace, "job", job.name), anyJobFormat).update(rule, limitFor(job));
+  return openOwnRow(job).update(rule, limitFor(job));
+}
+
+/** One call's work on a job's row, which other calls may wait for. */
+interface Making {
+  ended: Promise<void>;
+  /** Until the microtask after its start. */
+  isNew: boolean;
+}
+
+/**
+ * On Workers a call must not wait for another invocation's, which may vanish. No other invocation gets a turn
+ * between two microtasks, so work that is new before one and not after it is this invocation's own.
+ */
+async function mayWaitFor(making: Making): Promise<boolean> {
+  const wasNew = making.isNew;
+  await undefined;
+  return !invocationsAreIsolated() || (wasNew && !making.isNew);
 }
 
 export function keyMethods(config: SchedulerConfig, jobs: PlannedJob[], onScheduled: OnScheduled): KeyMethods {
-  const rowsMade = new WeakMap<Store, Map<string, Promise<void> | true>>();
+  const rowsMade = new WeakMap<Store, Map<string, Making | true>>();
 
   async function makeJobRowOnce(planned: PlannedJob, job: DynamicJob): Promise<void> {
-    const made = rowsMade.get(job.store) ?? new Map<string, Promise<void> | true>();
+    const made = rowsMade.get(job.store) ?? new Map<string, Making | true>();
     rowsMade.set(job.store, made);
     const id = `${job.namespace}/${planned.position}`;
-    const making = made.get(id) ?? makeJobRow(planned, job);
-    if (making === true) return;
-    if (!invocationsAreIsolated()) made.set(id, making);
-    await making.finally(() => made.delete(id));
+    const earlier = made.get(id);
+    if (earlier === true) return;
+    if (earlier && (await mayWaitFor(earlier))) return earlier.ended;
+    const making = { ended: makeJobRow(planned, job), isNew: true };
+    queueMicrotask(() => {
+      making.isNew = false;
+    });
+    made.set(id, making);
+    await making.ended.finally(() => made.delete(id));
     made.set(id, true);
   }
 

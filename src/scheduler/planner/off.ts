@@ -1,5 +1,5 @@
 // A job with `schedule: false`. It has no ticks, and starts nothing. What was due before, and the timers of its
-// keys, wait until it is on again.
+// keys, wait until it is on again. A dynamic job notes the spells in which it was off or paused, for its keys to skip.
 
 import { dropDue } from "../../engine/backlog.ts";
 import { oldestFirst, type Range } from "../../engine/spans.ts";
@@ -26,16 +26,29 @@ export const hasKind = (state: JobState): boolean =>
 export function noteSwitch(state: JobState, planning: Planning, now: number, since: number): JobState {
   if (planning.isOff) return { ...state, offSince: now + 1 };
   const on = { ...state, offSince: undefined, resumedAt: now + (planning.jitterMs ?? 0) };
-  if (!planning.isDynamic) return on;
-  const { offSince = 0, offSpells = [] } = state;
-  return offSince < since ? { ...on, offSpells: withSpell(offSpells, { from: offSince, to: since - 1 }) } : on;
+  return planning.isDynamic ? withSpell(on, { from: state.offSince ?? 0, to: since - 1 }) : on;
+}
+
+/** For a dynamic job whose pause ends at `now`. Under "every", its keys run the ticks of that time. */
+export function notePause(job: JobState, now: number): JobState {
+  const { pausedAt, planning } = job;
+  if (pausedAt === undefined || planning?.missedTicks === "every") return job;
+  return withSpell(job, { from: pausedAt, to: now - 1 });
 }
 
 /** Spells are never joined, since the ticks between them are due. If there are too many, the shortest are forgotten. */
-function withSpell(spells: Range[], latest: Range): Range[] {
-  const earlier = spells.some(({ to }) => latest.from - to < IN_TURN_MS) ? spells : [];
+function withSpell(job: JobState, latest: Range): JobState {
+  if (latest.from > latest.to) return job;
+  const { offSpells = [] } = job;
+  const earlier = offSpells.some(({ to }) => latest.from - to < IN_TURN_MS) ? offSpells : [];
   const longestFirst = earlier.toSorted((one, other) => other.to - other.from - (one.to - one.from));
-  return oldestFirst([...longestFirst.slice(0, MAX_EARLIER_SPELLS), latest]);
+  return { ...job, offSpells: oldestFirst([...longestFirst.slice(0, MAX_EARLIER_SPELLS), latest]) };
+}
+
+/** A dynamic job's spells, with any that is still going on at `now`. */
+export function spellsUntil(job: JobState, now: number): Range[] {
+  const { offSpells = [], offSince = 0 } = notePause(job, now);
+  return isOff(job) ? [...offSpells, { from: offSince, to: now - 1 }] : offSpells;
 }
 
 /** For a key: skips the ticks of its schedule that came while its job was off or paused. */

@@ -36,12 +36,15 @@ export interface PlannedWakeUp extends Deployed {
   position: number;
   /** The time for which the platform scheduled it. */
   at: number | undefined;
-  /** How long ago it began. A slow store must not cost a new job the tick of that minute. */
+  /**
+   * How long ago it began. A slow store must not cost a new job the tick of that minute.
+   * It is negative during an `initialDelay`, when the row is brought in line with the code and nothing starts.
+   */
   elapsedMs: number;
   /** Whether it has ticks between minutes. */
   isFrequent: boolean;
-  /** Ticks that the row cannot know to skip: those of its job's pause, or that ran while the store was down. */
-  passOver?: (Range & { cause: "paused" | "unguarded" }) | undefined;
+  /** Ticks that the row cannot know to skip, since they ran while the store was down. */
+  passOver?: Range | undefined;
   /** Asked only when a tick is ready, since the caller may then set a place aside for its run. */
   hasRoom(): boolean;
 }
@@ -145,13 +148,13 @@ export function planWakeUp(stored: JobState, wakeUp: PlannedWakeUp, time: StoreT
   );
   const due = collectDue(requeueUnstarted(adopted), until);
   // A write would get in the way of the run's own, and may fail its transaction.
-  if (isRunning || due.pausedAt !== undefined || isOff(due))
+  if (isRunning || due.pausedAt !== undefined || isOff(due) || wakeUp.elapsedMs < 0)
     return { state: due, reason: {}, isNews: adopted !== spread, warnings };
 
   const onLoss: Review["onLoss"] = (span, cause) => void warnings.push(lossWarning(span, cause));
   const collected = collectAfterDelay(due, until, time);
   const left = passOver
-    ? dropDue(collected, passOver, { outcome: "skipped", cause: passOver.cause }, readSchedule).state
+    ? dropDue(collected, passOver, { outcome: "skipped", cause: "unguarded" }, readSchedule).state
     : collected;
   const state = closeWhatWillNotRun(left, { limits: policy, until, onLoss });
   const isNews = adopted !== spread || state !== collected;

@@ -112,7 +112,16 @@ function switchJob(stored: JobState, deployed: Deployed, now: number, firstTick:
 const isSkipByChoice = ({ wokenBy, missedTicks }: Planning): boolean =>
   wokenBy === "scheduler" && missedTicks === "skip";
 
-const PLANNING_FIELDS = ["wokenBy", "missedTicks", "jitterMs", "graceMs", "maxAgeMs", "timeZone", "dialect"] as const;
+const PLANNING_FIELDS = [
+  "wokenBy",
+  "missedTicks",
+  "jitterMs",
+  "graceMs",
+  "maxAgeMs",
+  "initialDelayMs",
+  "timeZone",
+  "dialect",
+] as const;
 
 /**
  * Brings the row in line with the deployed code, and gives the same state if it is. `now` is the time by which
