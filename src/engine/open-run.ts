@@ -1,7 +1,7 @@
 // Makes the `Run` that a job gets, and notes what the job says through it.
 
 import { parseDuration } from "../options/duration.ts";
-import { invalid } from "../options/errors.ts";
+import { ConfigError, invalid } from "../options/errors.ts";
 import { parseOptions } from "../options/parse-options.ts";
 import { toDate, toIso } from "../options/tick.ts";
 import { DEFAULT_NAMESPACE } from "../store/options.ts";
@@ -127,6 +127,10 @@ export function openRun(running: Running, said: Said): Run {
     },
     step: (name, step) => steps().step(name, step),
     skip(reason) {
+      // The step would be saved as done and the skip would not, so a retry could record a success.
+      if (said.steps?.areRunning()) {
+        throw new ConfigError("run.skip cannot be called during a step. Return the step's finding, and skip after it.");
+      }
       const message = skipReasonOf(reason, invocation.env);
       said.skipped = { status: "skipped", reason: "by-job", message, unfinished: false };
       return { ...said.skipped };
