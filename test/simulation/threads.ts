@@ -35,7 +35,8 @@ export const createBatch = (from: number, histories: number): Batch => ({
 export async function runInThread(batch: Batch): Promise<Findings> {
   // Histories make much short-lived garbage, and collecting it less often is faster.
   const resourceLimits = { maxYoungGenerationSizeMb: 192 };
-  const worker = new Worker(new URL("thread.ts", import.meta.url), { workerData: batch, resourceLimits });
+  // The library searches the environment for secrets at each error, and histories have many errors.
+  const worker = new Worker(new URL("thread.ts", import.meta.url), { workerData: batch, resourceLimits, env: {} });
   const [findings] = await once(worker, "message");
   return findings;
 }
