@@ -3,6 +3,7 @@
 import { invocationsAreIsolated } from "../host.ts";
 import type { Queue } from "../queue-state.ts";
 import type { RowStore } from "../store.ts";
+import { MAX_BATCH_ROWS } from "./split.ts";
 
 interface Gathering<Call> {
   calls: Call[];
@@ -26,10 +27,15 @@ export function gatherer<Call>(send: (store: RowStore, queue: Queue, calls: Call
       const { length } = gathering.calls;
       await undefined;
       gathering.beat++;
-      if (gathering.calls.length > length) quiet = 0;
+      if (gathering.calls.length !== length) quiet = 0;
     }
     if (open.get(store) === gathering) open.delete(store);
     send(store, queue, gathering.calls);
+  }
+
+  /** A full batch goes at once, so that the server works on it while the process makes the next. */
+  function join(store: RowStore, queue: Queue, call: Call, { calls }: Gathering<Call>): void {
+    if (calls.push(call) >= MAX_BATCH_ROWS) send(store, queue, calls.splice(0));
   }
 
   /**
@@ -40,7 +46,7 @@ export function gatherer<Call>(send: (store: RowStore, queue: Queue, calls: Call
     const { beat } = gathering;
     await undefined;
     if (open.get(store) !== gathering) add(store, queue, call);
-    else if (gathering.beat > beat) gathering.calls.push(call);
+    else if (gathering.beat > beat) join(store, queue, call, gathering);
     else void start(store, queue, call);
   }
 
@@ -48,7 +54,7 @@ export function gatherer<Call>(send: (store: RowStore, queue: Queue, calls: Call
     const gathering = open.get(store);
     if (!gathering) void start(store, queue, call);
     else if (invocationsAreIsolated()) void addIfAlive(store, queue, call, gathering);
-    else gathering.calls.push(call);
+    else join(store, queue, call, gathering);
   }
 
   return add;
