@@ -1,7 +1,7 @@
 // Records what later versions must keep of a release: its rows, its exported names and its docs' examples.
 // Usage: npm run record-release -- FOLDER, where FOLDER is a built checkout of the release.
+// With --rows-only after it, the names and the examples stay as they are.
 
-import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -9,6 +9,7 @@ import { ENTRIES, type Version } from "../../test/formats/player.ts";
 import { formatFixtures, recordScene } from "./rows.ts";
 import { fanOutScenes } from "./scenes/fan-out.ts";
 import { guardScenes } from "./scenes/guard.ts";
+import { keyScenes } from "./scenes/keys.ts";
 import { runOnScheduleScenes } from "./scenes/run-on-schedule.ts";
 import { schedulerScenes } from "./scenes/scheduler.ts";
 import { recordExamples, recordExports } from "./surface.ts";
@@ -16,6 +17,7 @@ import { recordExamples, recordExports } from "./surface.ts";
 const SCENES = {
   guard: guardScenes,
   scheduler: schedulerScenes,
+  keys: keyScenes,
   "fan-out": fanOutScenes,
   "run-on-schedule": runOnScheduleScenes,
 };
@@ -26,22 +28,22 @@ function write(file: string, text: string): void {
   writeFileSync(path, text);
 }
 
-const [, , given] = process.argv;
+const [, , given, flag] = process.argv;
 if (!given) throw new Error("Name a built checkout of the release: npm run record-release -- FOLDER");
 const folder = resolve(given);
-const commit = execFileSync("git", ["rev-parse", "--short=7", "HEAD"], { cwd: folder, encoding: "utf8" }).trim();
+const manifest = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
 
-const targets: Record<string, { default?: string }> = JSON.parse(
-  readFileSync(join(folder, "package.json"), "utf8"),
-).exports;
+const targets: Record<string, { default?: string }> = manifest.exports;
 const builtFiles = Object.fromEntries(
   Object.entries(targets).flatMap(([subpath, target]) =>
     target.default ? [[subpath.replace(".", "tickguard"), join(folder, target.default)]] : [],
   ),
 );
 
-write("release/recorded/exports.json", `${JSON.stringify(recordExports(builtFiles), undefined, 2)}\n`);
-write("release/recorded/examples.json", `${JSON.stringify(recordExamples(folder), undefined, 2)}\n`);
+if (flag !== "--rows-only") {
+  write("release/recorded/exports.json", `${JSON.stringify(recordExports(builtFiles), undefined, 2)}\n`);
+  write("release/recorded/examples.json", `${JSON.stringify(recordExamples(folder), undefined, 2)}\n`);
+}
 
 const modules = ENTRIES.map((entry) => import(pathToFileURL(String(builtFiles[`tickguard${entry}`])).href));
 const release: Version = Object.assign({}, ...(await Promise.all(modules)));
@@ -49,5 +51,5 @@ const release: Version = Object.assign({}, ...(await Promise.all(modules)));
 for (const [group, scenes] of Object.entries(SCENES)) {
   const fixtures: Record<string, object> = {};
   for (const [name, scene] of Object.entries(scenes)) fixtures[name] = await recordScene(release, scene);
-  write(`formats/recorded/${commit}/${group}.json`, formatFixtures(fixtures));
+  write(`formats/recorded/${manifest.version}/${group}.json`, formatFixtures(fixtures));
 }

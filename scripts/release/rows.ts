@@ -2,6 +2,9 @@ import { clockOf } from "../../test/formats/clock.ts";
 import { look } from "../../test/formats/look.ts";
 import {
   createPlayer,
+  type KeyRows,
+  NAME,
+  type Player,
   type Program,
   type Rows,
   type Step,
@@ -14,17 +17,29 @@ interface Stored {
   program: Program;
   now: string;
   rows: Rows;
+  keyRows?: KeyRows;
   succeeded: string[];
 }
 
 /** What the release makes of these rows. Each question gets a copy of its own. */
 export async function describeRows(release: Version, stored: Stored, after: Step[]): Promise<object> {
-  const open = async () => createPlayer(release, await storeWith(release, stored.now, stored.rows), stored.program);
+  const open = async () =>
+    createPlayer(release, await storeWith(release, stored.now, stored.rows, stored.keyRows), stored.program);
   const shown = await look(await open());
   const alerts = await (await open()).admin.sendAlerts(() => {});
   const player = await open();
   await player.play(...after);
   return { ...stored, ...shown, alerts: alerts.map(({ type }) => type), after, happened: player.happened };
+}
+
+async function readKeyRow({ store: { keys }, tenant }: Player): Promise<KeyRows> {
+  const group = `default/job/${NAME}/`;
+  const key = group + encodeURIComponent(String(tenant.key));
+  const row = (await keys?.read(key))?.row;
+  if (!keys || !row) throw new Error("A scene did not schedule its key.");
+  const [wakeAt] = (await keys.firstWakeAts([group])).wakeAts;
+  const attention = (await keys.listAttention(group, { limit: 1 })).entries.length > 0 || undefined;
+  return { [key]: { state: JSON.parse(row.state), wakeAt, attention } };
 }
 
 export async function recordScene(release: Version, { program, before, after }: Scene): Promise<object> {
@@ -42,6 +57,7 @@ export async function recordScene(release: Version, { program, before, after }: 
     program: player.program,
     now: clockOf(store.now()),
     rows: Object.fromEntries(rows.map(({ key, state }) => [key, JSON.parse(state)])),
+    ...(program.hasKeys && { keyRows: await readKeyRow(player) }),
     succeeded: [...player.succeeded],
   };
   return describeRows(release, stored, after);
@@ -56,7 +72,7 @@ export function formatFixtures(fixtures: Record<string, object>): string {
   const flat = (value: unknown): string => JSON.stringify(value);
 
   function formatField(value: unknown[], name: string): string {
-    if (name === "rows") return block("{}", "    ", fields(value, flat));
+    if (name === "rows" || name === "keyRows") return block("{}", "    ", fields(value, flat));
     return name === "happened" ? block("[]", "    ", value.map(flat)) : flat(value);
   }
   const formatFixture = (fixture: object): string => block("{}", "  ", fields(fixture, formatField));

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { expectedOf } from "./changes.ts";
 import { at, clockOf } from "./clock.ts";
-import { fixtureOf, fixtures, open, titled } from "./fixtures.ts";
+import { fixtureOf, fixtures, isOld, open, titled } from "./fixtures.ts";
 import { look } from "./look.ts";
 import { NAME } from "./player.ts";
 
@@ -14,7 +14,11 @@ describe.for(titled(fixtures))("%s", ([, fixture]) => {
     expect(job.happened).toEqual(expectedOf(fixture).happened);
     if (job.happened.some(({ attempt }) => attempt)) expect(await job.format()).toBe(3);
   });
+});
 
+const old = fixtures.filter(isOld);
+
+describe.for(titled(old))("%s", ([, fixture]) => {
   test("its first write gives format 3, and the job looks as it did", async () => {
     const job = await open(fixture);
     const { lease, state } = fixture.status;
@@ -36,7 +40,7 @@ describe.for(titled(fixtures))("%s", ([, fixture]) => {
   });
 });
 
-const live = fixtures.filter(({ status }) => status.lease?.expired === false);
+const live = old.filter(({ status }) => status.lease?.expired === false);
 
 describe.for(titled(live))("%s", ([, fixture]) => {
   const { program, status } = fixture;

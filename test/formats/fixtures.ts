@@ -16,19 +16,24 @@ export const fixtures = globSync("*/*.json", { cwd: folder, exclude: ["*/locks.j
     })),
   );
 
+const jobKeyOf = (rows) => Object.keys(rows).find((key) => key.startsWith("default/job/"));
+
+/** Whether its job's row has a format that is migrated. */
+export const isOld = ({ rows }) => rows[jobKeyOf(rows)].tickguard < 3;
+
 /** For `test.for` and `describe.for`, which would cut a long `$title` short. */
 export const titled = (list) => list.map((fixture) => [fixture.title, fixture]);
 
 export const fixtureOf = (title) => fixtures.find((fixture) => fixture.title === title);
 
 /** Today's code, on a store that holds the fixture's rows at the time of its recording. */
-export async function open({ now, rows, program }) {
-  const player = createPlayer(current, await storeWith(current, now, rows), program);
-  const jobKey = Object.keys(rows).find((key) => key.startsWith("default/job/"));
+export async function open({ now, rows, keyRows = {}, program }) {
+  const player = createPlayer(current, await storeWith(current, now, rows, keyRows), program);
   const read = async (key) => (await player.store.read(key)).row;
+  const readKey = async (key) => (await player.store.keys.read(key)).row;
   return Object.assign(player, {
     /** The recorded rows as they are now, with their revisions. */
-    readRows: () => Promise.all(Object.keys(rows).map(read)),
-    format: async () => JSON.parse((await read(jobKey)).state).tickguard,
+    readRows: () => Promise.all([...Object.keys(rows).map(read), ...Object.keys(keyRows).map(readKey)]),
+    format: async () => JSON.parse((await read(jobKeyOf(rows))).state).tickguard,
   });
 }

@@ -3,7 +3,7 @@
 
 import type { Row, Run, Store } from "tickguard";
 import type { NodeOptions } from "tickguard/node";
-import type { SchedulerJob } from "tickguard/scheduler";
+import type { KeySchedule, SchedulerJob } from "tickguard/scheduler";
 import type { TestStore } from "tickguard/testing";
 import { at, clockOf, HOUR, withClocks } from "./clock.ts";
 
@@ -14,9 +14,10 @@ export type Version = typeof import("tickguard") &
   typeof import("tickguard/locks") &
   typeof import("tickguard/node") &
   typeof import("tickguard/scheduler") &
-  typeof import("tickguard/testing");
+  typeof import("tickguard/testing") &
+  typeof import("tickguard/workers");
 
-export const ENTRIES = ["", "/admin", "/catch-up", "/fan-out", "/locks", "/node", "/scheduler", "/testing"];
+export const ENTRIES = ["", "/admin", "/catch-up", "/fan-out", "/locks", "/node", "/scheduler", "/testing", "/workers"];
 
 export const NAME = "billing";
 
@@ -29,6 +30,10 @@ export interface Program {
   fanOut?: { perLeg?: number };
   /** Gives a scheduler an `onAlert` that throws. */
   cannotAlert?: boolean;
+  /** Makes `key` a key of a dynamic job, and not a tenant. */
+  hasKeys?: boolean;
+  /** Gives a scheduler a queue that delivers nothing. */
+  hasDeadQueue?: boolean;
   [option: string]: unknown;
 }
 
@@ -43,6 +48,11 @@ export type Step =
   | ["fail" | "succeed"]
   | ["deploy", Partial<Program>]
   | ["pause" | "resume" | "release"]
+  /** For the key of a dynamic job. The `at` of a timer is a clock. */
+  | ["schedule", KeySchedule, unknown?]
+  | ["unschedule"]
+  /** For all keys of a dynamic job. */
+  | ["pauseAll" | "resumeAll"]
   | ["retry" | "trigger" | "backfill" | "resolve", { tick?: string; from?: string; to?: string; force?: boolean }];
 
 /** A run, a delivery that was skipped, or an operator's change that was refused. */
@@ -52,6 +62,7 @@ export interface Happening {
   /** The minute in which it started. */
   at?: string;
   checkpoint?: unknown;
+  data?: unknown;
   lastSucceededTick?: string;
   idempotencyKey?: string;
   id?: string;
@@ -67,6 +78,9 @@ export type Work = (run: Run, die: () => Promise<never>, tenant?: number) => unk
 
 export type Rows = Record<string, unknown>;
 
+/** The rows of keys, with what the store had indexed them by. */
+export type KeyRows = Record<string, { state: unknown; wakeAt?: number | undefined; attention?: boolean | undefined }>;
+
 // Long ids, so that few are needed to spill into pages.
 const TENANTS = Array.from({ length: 60 }, (_, index) => String(index + 10).padEnd(100, "x"));
 
@@ -79,10 +93,18 @@ const never = (): Promise<never> => new Promise(() => {});
 export const succeed: Work = () => {};
 export const fail: Work = () => Promise.reject(new Error("declined"));
 
-export async function storeWith(version: Version, now: string, rows: Rows = {}): Promise<TestStore> {
+export async function storeWith(
+  version: Version,
+  now: string,
+  rows: Rows = {},
+  keyRows: KeyRows = {},
+): Promise<TestStore> {
   const store = version.testStore({ now: at(now) });
   for (const [key, state] of Object.entries(rows)) {
     await store.swap(key, undefined, { rev: "recorded", state: JSON.stringify(state) });
+  }
+  for (const [key, { state, ...index }] of Object.entries(keyRows)) {
+    await store.keys?.swap(key, undefined, { rev: "recorded", state: JSON.stringify(state), ...index });
   }
   return store;
 }
@@ -94,12 +116,13 @@ function startProcess(store: TestStore) {
   const death = new Promise<void>((resolve) => {
     noteDeath = resolve;
   });
-  const link: Store = {
-    ...store,
-    read: (...call) => (isDead ? never() : store.read(...call)),
-    swap: (...call) => (isDead ? never() : store.swap(...call)),
-    swapIn: (_transaction, key, from: Row, next) => link.swap(key, from.rev, next),
-  };
+  const linkTo = (rows: Pick<Store, "read" | "swap">): Pick<Store, "read" | "swap" | "swapIn"> => ({
+    read: (...call) => (isDead ? never() : rows.read(...call)),
+    swap: (...call) => (isDead ? never() : rows.swap(...call)),
+    swapIn: (_transaction, key, from: Row, next) => (isDead ? never() : rows.swap(key, from.rev, next)),
+  });
+  const { keys } = store;
+  const link: Store = { ...store, ...linkTo(store), keys: keys && { ...keys, ...linkTo(keys) } };
   function die(): Promise<never> {
     isDead = true;
     noteDeath();
@@ -128,13 +151,14 @@ export function createPlayer(version: Version, store: TestStore, firstProgram: P
     play,
   };
 
-  function noteRun({ tick, attempt, checkpoint, lastSucceededTick, idempotencyKey, id }: Run): Happening {
+  function noteRun({ tick, attempt, checkpoint, data, lastSucceededTick, idempotencyKey, id }: Run): Happening {
     // A tickless run's key is random, and so are the names of the pages in a fan-out's checkpoint.
     const run = withClocks<Happening>({
       tick,
       attempt,
       at: clockOf(now() - (now() % 60_000)),
       checkpoint: player.program.fanOut ? undefined : checkpoint,
+      data,
       lastSucceededTick,
       ...(tick && { idempotencyKey, id }),
     });
@@ -158,7 +182,9 @@ export function createPlayer(version: Version, store: TestStore, firstProgram: P
 
   /** The options and the job of a new process. */
   function launch() {
-    const { entry: _entry, catchUp, cannotAlert: _cannotAlert, fanOut: isFanOut, ...given } = player.program;
+    const { entry: _entry, cannotAlert: _cannotAlert, hasDeadQueue: _hasDeadQueue, ...program } = player.program;
+    const { catchUp, fanOut: isFanOut, hasKeys, ...given } = program;
+    if (hasKeys) delete given.key;
     const { link, die, death } = startProcess(store);
     async function job(run: Run): Promise<unknown> {
       const noted = noteRun(run);
@@ -166,7 +192,7 @@ export function createPlayer(version: Version, store: TestStore, firstProgram: P
       await store.sleep("250ms");
       const commit: Run["commit"] = (transaction) => run.commit(transaction).then(() => void noteSuccess());
       const result = await (isFanOut ? fanOut(run, noted, die) : player.work({ ...run, commit }, die));
-      if (Object(result).status !== "continued") noteSuccess();
+      if (!["continued", "skipped"].includes(Object(result).status)) noteSuccess();
       return result;
     }
     const options: object = { ...given, ...(catchUp && { missedTicks: version.catchUp(catchUp) }) };
@@ -190,13 +216,27 @@ export function createPlayer(version: Version, store: TestStore, firstProgram: P
     }
   }
 
+  function launchScheduler() {
+    const { cannotAlert, hasDeadQueue } = player.program;
+    const { where, options, job, death } = launch();
+    const jobs = { [NAME]: { ...options, run: job } as SchedulerJob };
+    const onAlert = cannotAlert ? () => Promise.reject(new Error("no webhook")) : undefined;
+    const queue = hasDeadQueue && { queue: version.workersQueue({ async sendBatch() {} }) };
+    return {
+      scheduler: version.createScheduler({ ...where, ...queue, log: false, onAlert, onError() {}, jobs }),
+      death,
+    };
+  }
+
+  function schedule(given: KeySchedule, data: unknown): Promise<unknown> {
+    const timer = typeof given === "object" && !Array.isArray(given) && "at" in given && { at: at(String(given.at)) };
+    return launchScheduler().scheduler.schedule(NAME, { key: String(tenant.key), schedule: timer || given, data });
+  }
+
   /** Wakes a scheduler now, and then at each tenth minute. */
   async function wake(end: number): Promise<void> {
     do {
-      const { where, options, job, death } = launch();
-      const jobs = { [NAME]: { ...options, run: job } as SchedulerJob };
-      const onAlert = player.program.cannotAlert ? () => Promise.reject(new Error("no webhook")) : undefined;
-      const scheduler = version.createScheduler({ ...where, log: false, onAlert, onError() {}, jobs });
+      const { scheduler, death } = launchScheduler();
       await store.advanceUntil(Promise.race([scheduler.runDue(), death]));
       const next = (Math.floor(now() / WAKE_EVERY_MS) + 1) * WAKE_EVERY_MS;
       if (next > end) return;
@@ -215,6 +255,10 @@ export function createPlayer(version: Version, store: TestStore, firstProgram: P
   async function change(step: Step): Promise<unknown> {
     const [action, given] = step;
     if (action === "pause" || action === "resume") return admin[action](NAME, tenant);
+    if (action === "pauseAll") return admin.pause(NAME);
+    if (action === "resumeAll") return admin.resume(NAME);
+    if (action === "schedule") return schedule(given, step[2]);
+    if (action === "unschedule") return admin.unschedule(NAME, { key: String(tenant.key) });
     if (action === "release") {
       return admin.release(NAME, { ...tenant, fence: Number((await admin.status(NAME, tenant))?.fence) });
     }

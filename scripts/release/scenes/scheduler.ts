@@ -327,6 +327,29 @@ export const schedulerScenes: Record<string, Scene> = {
     before: [only(["01:00", "02:00"]), until("03:00"), sendAlerts, backfill("00:00", "03:00")],
     after: [until("04:00")],
   },
+  "skipped by the job": {
+    program: every,
+    before: [only(["01:00", "02:00"], (run) => run.skip("Bank holiday")), until("03:00")],
+    after: [trigger("01:00"), until("04:00")],
+  },
+  "retrying after a step": {
+    program: every,
+    before: [
+      (run) => run.step("export", () => "a.csv").then(() => Promise.reject(new Error("declined"))),
+      until("00:00"),
+    ],
+    after: [until("01:00")],
+  },
+  "turned off": {
+    program: every,
+    before: [until("00:00"), idle("01:10"), deploy({ schedule: false }), until("03:10")],
+    after: [until("04:10"), deploy(every), until("05:00")],
+  },
+  queued: {
+    program: { ...every, hasDeadQueue: true },
+    before: [until("00:10")],
+    after: [deploy({ hasDeadQueue: false }), until("01:00")],
+  },
   "three pages of history": {
     program: { ...latest, schedule: "*/10 * * * *", maxAttempts: 1 },
     before: [where((clock) => /[05]:20/.test(clock)), until("35:00")],
