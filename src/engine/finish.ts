@@ -90,7 +90,7 @@ export function endRun(state: JobState, lease: Lease, ending: Ending, policy: Po
   const { result, error, endedAt } = ending;
   const durationMs = Math.max(0, endedAt - startedAt);
   const run = { token, result, startedAt, durationMs, attempt, tick, error, wasOutOfOrder: state.wasOutOfOrder };
-  const ended = { ...state, lease: undefined, runs: [run, ...state.runs].slice(0, KEPT_RUNS) };
+  const ended = { ...state, lease: undefined, runs: [run, ...state.runs.slice(0, KEPT_RUNS - 1)] };
   const running = leasedTick(state, lease);
   if (result === "succeeded") return succeed(ended, running, policy);
   if (result === "skipped") return skip(ended, running, ending, policy);
@@ -130,7 +130,7 @@ export function finish(
   const { endedAt, inTime } = ending;
   const lease = ownLease(state, token);
   const idleUntil = holdEnd(endedAt, policy.idleAtLeastFor);
-  const held = { ...state, idleUntil };
+  const held = idleUntil === state.idleUntil ? state : { ...state, idleUntil };
   if (lease && hasCommitted(state)) return { next: endLatest(held, endedAt), result: "released" };
   if (lease) return { next: endRun(held, lease, ending, policy), result: "released" };
 
