@@ -3,7 +3,7 @@
 import type { Ask } from "../engine/asking.ts";
 import type { Call, Turn } from "../engine/call.ts";
 import { openCall } from "../engine/call.ts";
-import { jobFormat } from "../engine/formats/index.ts";
+import { jobFormat, reusingStates } from "../engine/formats/index.ts";
 import type { SkipReason } from "../engine/outcome.ts";
 import type { Planner } from "../engine/policy.ts";
 import type { Job } from "../engine/run.ts";
@@ -32,7 +32,7 @@ const BLOCKED: Partial<Record<SkipReason, string>> = {
   "too-soon": "a hold has not passed",
 };
 
-const catchUpFormat = jobFormat(readSchedule);
+const catchUpFormat = reusingStates(jobFormat(readSchedule));
 
 function warnOfCut({ emit }: Turn, from: number | undefined, to: number, why: string): void {
   const ticks = from === undefined || from === to ? `Tick ${toIso(to)} is` : `Ticks ${toIso(from)} to ${toIso(to)} are`;

@@ -8,8 +8,11 @@ import type { KeyOptions, ScheduleOptions } from "../keys/request.ts";
 import type { PlatformLimit } from "../lease/timing.ts";
 import { invalid } from "../options/errors.ts";
 import type { Host } from "../store/host.ts";
+import type { PlannedJob } from "./job.ts";
 import type { DataByJob } from "./job-types.ts";
+import type { SchedulerConfig } from "./options.ts";
 import type { PlannedWakeUp } from "./planner/plan.ts";
+import type { Place } from "./site.ts";
 
 /** A run that a wake-up made. */
 export interface ScheduledRun {
@@ -106,6 +109,10 @@ export interface WakeableJob {
 }
 
 export interface Waker {
+  config: SchedulerConfig;
+  jobs: PlannedJob[];
+  /** Reports an `Env` that gives no store, and rejects. */
+  placeOf(env: unknown): Promise<Place>;
   /** Whether alerts reach somebody without the caller's help. */
   hasOnAlert: boolean;
   runDue(env: unknown, call: WakeUpCall): Promise<WakeUpReport>;

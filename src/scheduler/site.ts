@@ -60,16 +60,16 @@ export function siteOfWakeUp(config: SchedulerConfig, place: Place, hasKeys = fa
   const { store, sent } = countRequests(place.store);
   const perRun = store.swapMany ? CALLS_PER_JOINED_RUN : CALLS_PER_RUN;
   const forAlerts = hasKeys ? CALLS_FOR_ALERTS_OF_KEYS : 0;
+  const perSend = store.swapMany ? CALLS_PER_JOINED_SEND : CALLS_PER_SEND;
+  const isWithinBound = (open: number, keysToSend = 0): boolean =>
+    sent() + (open + 1) * perRun + keysToSend * perSend + forAlerts <= maxStoreCalls;
   let hasStarted = false;
-  const fits = (open: number): boolean => {
+  const room = createRoom((open) => {
     // Even a bound that the reads alone use up lets one run start, or nothing would ever be done.
-    const isWithin = !hasStarted || sent() + (open + 1) * perRun + forAlerts <= maxStoreCalls;
+    const isWithin = !hasStarted || isWithinBound(open);
     hasStarted = true;
     return isWithin && open < concurrency;
-  };
-  const room = createRoom(fits);
-  const perSend = store.swapMany ? CALLS_PER_JOINED_SEND : CALLS_PER_SEND;
-  const hasCallsFor = (keys: number): boolean =>
-    sent() + (room.open() + 1) * perRun + keys * perSend + forAlerts <= maxStoreCalls;
-  return { ...place, store, room, surePlaces: Math.min(concurrency, maxStoreCalls / (perRun + 1)), hasCallsFor };
+  });
+  const surePlaces = Math.min(concurrency, maxStoreCalls / (perRun + 1));
+  return { ...place, store, room, surePlaces, hasCallsFor: (keys) => isWithinBound(room.open(), keys) };
 }

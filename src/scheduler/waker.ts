@@ -26,7 +26,7 @@ import { type Waking, wakeFixed } from "./wake.ts";
 const STRIDE = 7919;
 
 /** Those that are woken first get the room, so where that may run out, another is first each minute. */
-function inTurn<T>(all: T[], now: number): T[] {
+function rotated<T>(all: T[], now: number): T[] {
   const first = (Math.floor(now / MINUTE) * STRIDE) % all.length;
   return [...all.slice(first), ...all.slice(0, first)];
 }
@@ -57,7 +57,7 @@ async function runDue(
     // With no queue to send to, nothing starts. The job is still looked at, so that its alerts are raised.
     return { job, site: { ...site, room: createRoom(() => false) }, occasion, woken: nothingYet() };
   });
-  await Promise.all((jobs.length > site.surePlaces ? inTurn(wakings, host.wallNow()) : wakings).map(wakeOnce));
+  await Promise.all((jobs.length > site.surePlaces ? rotated(wakings, host.wallNow()) : wakings).map(wakeOnce));
 
   const woken = wakings.map(({ woken }) => woken);
   const failed = woken.find((each) => "fault" in each);
@@ -71,15 +71,6 @@ async function runDue(
   return reportOf(woken);
 }
 
-/** What a queue's consumer needs of a scheduler. */
-interface Parts {
-  config: SchedulerConfig;
-  jobs: PlannedJob[];
-  placeOf(env: unknown): Promise<Place>;
-}
-
-export const partsOf = (waker: Waker): Parts => (waker as Waker & { parts: Parts }).parts;
-
 function refuseQueue({ config: { name, queue } }: PlannedJob): void {
   if (!queue) return;
   throw new ConfigError(
@@ -87,10 +78,7 @@ function refuseQueue({ config: { name, queue } }: PlannedJob): void {
   );
 }
 
-export function createWaker(
-  config: SchedulerConfig,
-  jobs: PlannedJob[],
-): Waker & { onScheduled: OnScheduled; parts: Parts } {
+export function createWaker(config: SchedulerConfig, jobs: PlannedJob[]): Waker & { onScheduled: OnScheduled } {
   // The dynamic jobs that this process keeps waking.
   const listening = new Set<WakeableKeys>();
 
@@ -122,7 +110,9 @@ export function createWaker(
   }
 
   return {
-    parts: { config, jobs, placeOf: reportedPlaceOf },
+    config,
+    jobs,
+    placeOf: reportedPlaceOf,
     hasOnAlert: config.onAlert !== undefined,
     runDue: async (env, call) => runDue(config, jobs, await reportedPlaceOf(env), call),
     open(env) {

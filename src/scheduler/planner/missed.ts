@@ -75,8 +75,12 @@ function dropDuringRun(state: JobState, { until }: Review): JobState {
 
 /** The newest tick in order that may start by now. */
 function newestDue(state: JobState, until: number): number | undefined {
-  const ends = dueInOrder(state).flatMap((span) => within(span, { from: 0, to: until }, readSchedule));
-  return ends.length > 0 ? Math.max(...ends.map(({ to }) => to)) : undefined;
+  let newest: number | undefined;
+  for (const span of dueInOrder(state)) {
+    const to = within(span, { from: 0, to: until }, readSchedule)[0]?.to;
+    if (to !== undefined) newest = Math.max(to, newest ?? to);
+  }
+  return newest;
 }
 
 export function dropTooOld(state: JobState, { until, onLoss }: Review): JobState {
@@ -93,7 +97,7 @@ export function dropTooOld(state: JobState, { until, onLoss }: Review): JobState
 }
 
 function makeWayForLater(state: JobState, review: Review): JobState {
-  if (newestDue(state, review.until) === undefined) return state;
+  if (state.active.length === 0 || newestDue(state, review.until) === undefined) return state;
   const failedInPart = state.active.filter(({ role, passes, state: now }) => {
     return role === "in-order" && passes !== undefined && now !== "running";
   });
@@ -111,6 +115,7 @@ function keepNewest(state: JobState, { until }: Review): JobState {
 }
 
 export function closeWhatWillNotRun(state: JobState, review: Review): JobState {
+  if (state.backlog.length + state.active.length === 0) return state;
   const steps = [giveUpExhausted, dropDuringRun, dropTooOld, makeWayForLater, keepNewest];
   return steps.reduce((next, step) => step(next, review), dropUnreadable(state, readSchedule));
 }

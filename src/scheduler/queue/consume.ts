@@ -12,7 +12,6 @@ import { createCrew } from "../keys/crew.ts";
 import { nothingYet } from "../report.ts";
 import { type Site, siteOfWakeUp } from "../site.ts";
 import { lastStartOf, runDueTicks, type Waking } from "../wake.ts";
-import { partsOf } from "../waker.ts";
 import { decodeMessage, type Message } from "./message.ts";
 import { delayToStart } from "./stamp.ts";
 
@@ -62,7 +61,7 @@ function mayStartAnother({ store, room }: Site, occasion: Occasion): boolean {
 
 /** Takes the messages one at a time. Rejects only if the scheduler's `store` or `namespace` function throws. */
 export async function consume(waker: Waker, env: unknown, call: WakeUpCall, batch: Delivered[]): Promise<void> {
-  const { config, jobs, placeOf } = partsOf(waker);
+  const { config, jobs, placeOf } = waker;
   const site = siteOfWakeUp(config, await placeOf(env));
   const occasion = { ...call, beganAt: hostOf(site.store).now() };
   let isOver = false;
