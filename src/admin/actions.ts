@@ -2,14 +2,13 @@
 
 import { type Parsed, type Parser, parseBoolean } from "../options/parse-options.ts";
 import { startOfMinute } from "../scheduler/planner/reschedule.ts";
-import { hostOf } from "../store/host.ts";
 import type { Admin, Changed } from "./api.ts";
 import type { Applying } from "./apply.ts";
 import { applyChange } from "./apply.ts";
 import { backfill } from "./changes/backfill.ts";
 import { pause, resume } from "./changes/pause.ts";
 import { release } from "./changes/release.ts";
-import type { Counts, RequestTerms } from "./changes/request.ts";
+import type { Counts } from "./changes/request.ts";
 import { resolve } from "./changes/resolve.ts";
 import { extraRun, trigger } from "./changes/trigger.ts";
 import { findRow } from "./job-row.ts";
@@ -36,13 +35,6 @@ interface Target {
 }
 
 export function actionsOn(settings: Settings): Actions {
-  const { store } = settings;
-  const termsOf = (force = false, includeUnknown = false): RequestTerms => ({
-    id: hostOf(store).randomId(),
-    force,
-    includeUnknown,
-  });
-
   /** Reads the name and the options of a change, which may all have `key` and `dryRun`. */
   function read<P extends Record<string, Parser<unknown>>, Required extends keyof P & string = never>(
     name: string,
@@ -69,7 +61,7 @@ export function actionsOn(settings: Settings): Actions {
   // A guard's tick may be meant by a time later in its minute.
   const askForTick = (verb: "retry" | "trigger", target: Target, tick: number, force: boolean | undefined) =>
     change(
-      { ...target, verb, rule: trigger(tick, termsOf(force), verb === "retry"), from: startOfMinute(tick) },
+      { ...target, verb, rule: trigger(tick, { force }, verb === "retry"), from: startOfMinute(tick) },
       (made, triggered) =>
         made.after.missedTicks ? messages.triggeredText(made, triggered) : messages.reopenedText(made, triggered),
     );
@@ -77,17 +69,17 @@ export function actionsOn(settings: Settings): Actions {
   return {
     async pause(name, options) {
       const [target] = read(name, options, {});
-      return change({ ...target, verb: "pause", rule: pause, isForWholeJob: true }, messages.pausedText);
+      return change({ ...target, verb: "pause", rule: pause, alsoFor: ["new", "dynamic"] }, messages.pausedText);
     },
     async resume(name, options) {
       const [target] = read(name, options, {});
-      return change({ ...target, verb: "resume", rule: resume, isForWholeJob: true }, messages.resumedText);
+      return change({ ...target, verb: "resume", rule: resume, alsoFor: ["dynamic"] }, messages.resumedText);
     },
     async release(name, options) {
       const parsers = { fence: parseFence, clearHold: parseBoolean };
       const [target, { fence, clearHold = false }] = read(name, options, parsers, ["fence"]);
       const rule = release(fence, clearHold);
-      return change({ ...target, verb: "release", rule, isForUnscheduled: true }, messages.releasedText);
+      return change({ ...target, verb: "release", rule, alsoFor: ["unscheduled"] }, messages.releasedText);
     },
     async retry(name, options) {
       const [target, { tick, force }] = read(name, options, TICK_OPTIONS, ["tick"]);
@@ -96,12 +88,12 @@ export function actionsOn(settings: Settings): Actions {
     async trigger(name, options) {
       const [target, { tick, force }] = read(name, options, TICK_OPTIONS);
       if (tick !== undefined) return askForTick("trigger", target, tick, force);
-      return change({ ...target, verb: "trigger", rule: extraRun(termsOf()) }, messages.extraRunText);
+      return change({ ...target, verb: "trigger", rule: extraRun }, messages.extraRunText);
     },
     async backfill(name, options) {
       const [target, { includeUnknown, force, ...ends }] = read(name, options, BACKFILL_OPTIONS, ["from", "to"]);
       const range = parseSpan(ends);
-      const rule = backfill(range, termsOf(force, includeUnknown), target.isDryRun);
+      const rule = backfill(range, { force, includeUnknown }, target.isDryRun);
       let counts: Counts = { run: 0, done: 0, unknown: 0 };
       const changed = await change({ ...target, verb: "backfill", rule, from: range.from }, (made, counted) => {
         counts = counted;

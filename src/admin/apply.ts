@@ -9,8 +9,8 @@ import type { History } from "../record/history.ts";
 import { openHistory, readBackTo } from "../record/history.ts";
 import type { Rule } from "../store/row.ts";
 import type { StoreTime } from "../store/store.ts";
-import type { Change, ChangeRule, Objection, Sent } from "./changes/change.ts";
-import { isKnown, NEEDS_KEY, refuse } from "./changes/change.ts";
+import type { ChangeRule, Objection } from "./changes/change.ts";
+import { isKnown, NEEDS_KEY, UNKNOWN } from "./changes/change.ts";
 import { pageTextsOf } from "./history.ts";
 import { type Found, openJobRow, withSpellsSkipped } from "./job-row.ts";
 import { limitOf } from "./listing.ts";
@@ -25,10 +25,8 @@ export interface Applying<Report> {
   /** The earliest tick that it asks the record about. */
   from?: number | undefined;
   isDryRun?: boolean | undefined;
-  /** A dynamic job takes it for all of its keys at once. */
-  isForWholeJob?: boolean | undefined;
-  /** It brings no run, so a key that is unscheduled takes it too. */
-  isForUnscheduled?: boolean | undefined;
+  /** Most changes are refused for a job that has no row, for a dynamic job as a whole, and for a key that is unscheduled. */
+  alsoFor?: ("new" | "dynamic" | "unscheduled")[];
 }
 
 export interface Applied<Report> {
@@ -41,36 +39,46 @@ export interface Applied<Report> {
 
 // Spans move to the history once in eight runs, so one more reading is nearly always enough.
 const MAX_READINGS = 10;
+const MAX_REQUEST_IDS = 4;
 
-const oldRunIsLive = ({ holder }: Lease): Change<never> =>
-  refuse(
-    "running",
-    `an older tickguard is running it on ${holder}, and could not record its result. Wait for that run`,
-  );
+const oldRunIsLive = ({ holder }: Lease): Objection => ({
+  reason: "running",
+  why: `an older tickguard is running it on ${holder}, and could not record its result. Wait for that run`,
+});
 
 const markOf = ({ history }: JobState): string => `${history?.began}/${history?.moves}`;
 
-function objectToRow(
-  state: JobState,
-  { job, isForWholeJob, isForUnscheduled }: Applying<unknown>,
-): Objection | undefined {
-  if (state.planning?.isDynamic && !isForWholeJob) return NEEDS_KEY;
-  if (!job.parent || isScheduled(state)) return undefined;
-  if (!isKnown(state))
-    return { reason: "unknown", why: "the job has no such key. One that has finished is forgotten after 7 days" };
-  return isForUnscheduled
-    ? undefined
-    : { reason: "unscheduled", why: "the key is unscheduled. Schedule it again first" };
+const UNKNOWN_KEY: Objection = {
+  reason: "unknown",
+  why: "the job has no such key. One that has finished is forgotten after 7 days",
+};
+const UNSCHEDULED: Objection = { reason: "unscheduled", why: "the key is unscheduled. Schedule it again first" };
+
+function objectToRow(state: JobState, { job, alsoFor = [] }: Applying<unknown>): Objection | undefined {
+  if (state.planning?.isDynamic && !alsoFor.includes("dynamic")) return NEEDS_KEY;
+  if (!job.parent) return isKnown(state) || alsoFor.includes("new") ? undefined : UNKNOWN;
+  if (!isKnown(state)) return UNKNOWN_KEY;
+  return isScheduled(state) || alsoFor.includes("unscheduled") ? undefined : UNSCHEDULED;
+}
+
+/** A write can land and its reply be lost. By its id the call then knows it, whatever has become of the job since. */
+const wasMade = ({ requests = [] }: JobState, id: string): boolean => requests.some(([made]) => made === id);
+
+function withRequest(state: JobState, id: string, time: StoreTime): JobState {
+  const requests: JobState["requests"] = [...(state.requests ?? []), [id, time.latest]];
+  return { ...state, requests: requests.slice(-MAX_REQUEST_IDS) };
 }
 
 export async function applyChange<Report>(settings: Settings, applying: Applying<Report>): Promise<Applied<Report>> {
   const { verb, job, rule, from, isDryRun } = applying;
   const row = openJobRow(settings, job);
   const refusal = ({ reason, why }: Objection) => new RefusedError(reason, `Cannot ${verb} ${subjectOf(job)}: ${why}.`);
+  const id = row.host.randomId();
   let history: History | undefined;
-  let sent: (Sent & { report: Report | undefined }) | undefined;
+  let sent: Applied<Report> | undefined;
 
   const attempt: Rule<JobState, Applied<Report> | Objection | { unread: JobState }> = (state, time) => {
+    if (sent && wasMade(state, id)) return { result: { ...sent, after: state, time } };
     const unfit = objectToRow(state, applying);
     if (unfit) return { result: unfit };
 
@@ -79,16 +87,14 @@ export async function applyChange<Report>(settings: Settings, applying: Applying
     if (needsPages && (!history || markOf(history.state) !== markOf(state))) return { result: { unread: state } };
 
     const known = { state: withSpellsSkipped(state, job, time), pages: (needsPages && history?.pages) || [] };
-    const { next, objection, report = sent?.report } = rule(known, time, sent);
+    const { next, objection, report } = rule(known, time);
     const lease = next && state.needsMigration && !isDryRun ? liveLease(next, time) : undefined;
-    const why = lease ? oldRunIsLive(lease).objection : objection;
+    const why = lease ? oldRunIsLive(lease) : objection;
     if (why) return { result: why };
-    if (!next) return { result: { before: sent?.from ?? state, after: state, time, report } };
-    const after = anyJobFormat.decode(anyJobFormat.encode(next), job.rowKey);
-    const result = { before: state, after, time, report };
-    if (isDryRun) return { result };
-    sent = { from: state, to: next, report };
-    return { next, result };
+    if (!next) return { result: { before: state, after: state, time, report } };
+    const marked = withRequest(next, id, time);
+    sent = { before: state, after: anyJobFormat.decode(anyJobFormat.encode(marked), job.rowKey), time, report };
+    return isDryRun ? { result: sent } : { next: marked, result: sent };
   };
 
   for (let readings = 0; readings < MAX_READINGS; readings++) {

@@ -7,7 +7,7 @@ import { scheduleKey, type Unscheduled, unscheduleKey } from "../keys/calls.ts";
 import { isOpen } from "../keys/edits.ts";
 import { LAST_MOMENT } from "../keys/format.ts";
 import { parseScheduleOptions } from "../keys/request.ts";
-import { askIndex, type DynamicJob, groupOfJob, keyInRow, limitFor, openKeyRow } from "../keys/rows.ts";
+import { askIndex, askKeyRow, groupOfJob, keyInRow } from "../keys/rows.ts";
 import { invalid } from "../options/errors.ts";
 import { parseKey, parseName } from "../options/names.ts";
 import { type Parser, parseBoolean, parseCount, parseOptions } from "../options/parse-options.ts";
@@ -45,9 +45,6 @@ async function readDynamic(settings: Settings, verb: string, name: string): Prom
     `${cannot}: there is no such dynamic job. Check the name and the namespace. A new job is known after its scheduler's first wake-up.`,
   );
 }
-
-const askRow = <T>(job: DynamicJob, key: string, ask: (state: JobState, time: StoreTime) => T): Promise<T> =>
-  openKeyRow(job, key).update((state, time) => ({ result: ask(state, time) }), limitFor(job));
 
 const whatUnschedulingFinds = (state: JobState, time: StoreTime): Unscheduled => ({
   wasScheduled: isOpen(state, time),
@@ -97,7 +94,7 @@ export function keyCallsOn(settings: Settings): Pick<Admin, "schedule" | "unsche
       // Only the code knows a key's jitter. The wake-up that finds the key adds it.
       const ofKey = { ...planning, isDynamic: undefined };
       const job = dynamicJobOf(settings, name);
-      const isPaused = await askRow(job, request.key, (state) => state.pausedAt !== undefined);
+      const isPaused = await askKeyRow(job, request.key, (state) => state.pausedAt !== undefined);
       const { next } = await scheduleKey(job, request, ofKey);
       return {
         next,
@@ -109,7 +106,7 @@ export function keyCallsOn(settings: Settings): Pick<Admin, "schedule" | "unsche
       const { key, dryRun } = parseOptions({ key: parseKey, dryRun: parseBoolean }, asOptions(options), ["key"]);
       await readDynamic(settings, "unschedule a key", name);
       const job = dynamicJobOf(settings, name);
-      const unscheduled = await (dryRun ? askRow(job, key, whatUnschedulingFinds) : unscheduleKey(job, key));
+      const unscheduled = await (dryRun ? askKeyRow(job, key, whatUnschedulingFinds) : unscheduleKey(job, key));
       return { ...unscheduled, message: unscheduledText(unscheduled) };
     },
   };

@@ -8,7 +8,7 @@ import { subjectOf } from "../options/words.ts";
 import { pagesOf } from "../record/history.ts";
 import { DEFAULT_NAMESPACE } from "../store/options.ts";
 import { openRow, type Rule } from "../store/row.ts";
-import { isKnown } from "./changes/change.ts";
+import { isKnown, UNKNOWN } from "./changes/change.ts";
 import { pageTextsOf } from "./history.ts";
 import { dynamicJobOf, findRow, readOwnState } from "./job-row.ts";
 import { type AdminSettings, limitOf, type NamedRow } from "./listing.ts";
@@ -63,7 +63,7 @@ export async function removeJob(settings: AdminSettings, job: Job, isDryRun: boo
   const blank: Rule<JobState, RefusedError | undefined> = (state, time) => {
     // The write landed, and a job that is still deployed may have come back since.
     if (removed && (!isKnown(state) || hasComeBack(state, removed))) return { result: undefined };
-    if (!isKnown(state)) return refusal("unknown", "there is no such job. Check the name, the key and the namespace");
+    if (!isKnown(state)) return refusal(UNKNOWN.reason, UNKNOWN.why);
     const lease = liveLease(state, time);
     if (lease) return refusal("running", `it is running on ${lease.holder}. Pause it, and wait for that run`);
     removed = state;

@@ -7,6 +7,7 @@ import { toDate } from "../options/tick.ts";
 import { subjectOf } from "../options/words.ts";
 import type { Host } from "../store/host.ts";
 import { hostOf } from "../store/host.ts";
+import { inTime } from "../store/sleep.ts";
 import type { StoreTime } from "../store/store.ts";
 import type { Alert, OnAlert } from "./alert.ts";
 import type { DueAlert } from "./due.ts";
@@ -52,12 +53,7 @@ function afterSending(told: Told, sent: DueAlert[], time: StoreTime): Told {
   return { incident: unlessEmpty(incident), tallies };
 }
 
-function sendInTime(host: Host, onAlert: OnAlert, alert: Alert): Promise<unknown> {
-  return new Promise((resolve, reject) => {
-    const clearTimer = host.after(SEND_TIMEOUT_MS, () => reject(new Error("onAlert did not end within 10 s.")));
-    (async () => onAlert(alert))().then(resolve, reject).finally(clearTimer);
-  });
-}
+const tooSlow = (): Error => new Error("onAlert did not end within 10 s.");
 
 function toAlert(job: AlertedJob, { type, tick, text, count, error }: DueAlert): Alert {
   const alert: Alert = { type, name: job.name, key: job.key, tick: toDate(tick), message: `${subjectOf(job)} ${text}` };
@@ -71,7 +67,7 @@ async function sendInOrder(host: Host, onAlert: OnAlert, alerts: Alert[], envelo
   for (const alert of alerts) {
     const { outcome } = await untilQueued(async (onQueued) => {
       try {
-        await sendInTime(host, onAlert, withEnvelope(alert, { ...envelope, onQueued }));
+        await inTime(host, SEND_TIMEOUT_MS, () => onAlert(withEnvelope(alert, { ...envelope, onQueued })), tooSlow);
         return true;
       } catch (error) {
         errors.push(error);

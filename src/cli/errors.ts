@@ -1,5 +1,7 @@
 import { RefusedError } from "../admin/refused.ts";
 import { ConfigError, StoreError, scrub } from "../options/errors.ts";
+import { systemHost } from "../store/host.ts";
+import { inTime } from "../store/sleep.ts";
 
 /** A failure that is neither the store's nor the command line's. */
 export class CommandError extends Error {
@@ -35,10 +37,10 @@ export function messageOf(error: unknown): string {
 /** For the calls that the core's time limit does not cover. */
 export function within<T>(timeoutMs: number, work: PromiseLike<T>): Promise<T> {
   const message = `The store did not answer within ${timeoutMs} ms. Check its address, or raise --timeout.`;
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new StoreError(message)), timeoutMs);
-    Promise.resolve(work)
-      .then(resolve, reject)
-      .finally(() => clearTimeout(timer));
-  });
+  return inTime(
+    systemHost,
+    timeoutMs,
+    () => work,
+    () => new StoreError(message),
+  );
 }

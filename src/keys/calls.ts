@@ -16,7 +16,7 @@ import { countDelay } from "./delay.ts";
 import { isOpen, isScheduled, nextTickOfKey, repeats, setSchedule, unschedule } from "./edits.ts";
 import { wakeAtOf } from "./format.ts";
 import type { KeySchedule, ScheduleRequest } from "./request.ts";
-import { type DynamicJob, limitFor, openKeyRow, openOwnRow } from "./rows.ts";
+import { askKeyRow, type DynamicJob, limitFor, openKeyRow, openOwnRow } from "./rows.ts";
 
 export interface Scheduled {
   /** Its next tick. There is none once it has finished. */
@@ -77,7 +77,7 @@ export function unscheduleKey(job: DynamicJob, key: string): Promise<Unscheduled
   return openKeyRow(job, key).update(rule, limitFor(job));
 }
 
-export function describeKey(state: JobState, time: StoreTime): ScheduledKey | undefined {
+function describeKey(state: JobState, time: StoreTime): ScheduledKey | undefined {
   if (!isScheduled(state)) return undefined;
   const { schedule = NO_TICKS, timerAt, data } = state;
   const [first, ...others] = schedulesOf(schedule).map(asGiven);
@@ -86,4 +86,4 @@ export function describeKey(state: JobState, time: StoreTime): ScheduledKey | un
 }
 
 export const getKey = (job: DynamicJob, key: string): Promise<ScheduledKey | undefined> =>
-  openKeyRow(job, key).update((state, time) => ({ result: describeKey(state, time) }), limitFor(job));
+  askKeyRow(job, key, describeKey);

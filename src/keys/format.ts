@@ -37,7 +37,7 @@ export const isFailing = ({ trouble, lease }: JobState): boolean => trouble !== 
 export const resentSince = ({ queued, pausedAt }: JobState): number | undefined =>
   queued && queued.sends > 1 && pausedAt === undefined ? queued.since : undefined;
 
-export const needsAttention = (state: JobState): boolean => isFailing(state) || resentSince(state) !== undefined;
+const needsAttention = (state: JobState): boolean => isFailing(state) || resentSince(state) !== undefined;
 
 export const keyFormat: Format<JobState> = {
   ...anyJobFormat,

@@ -8,7 +8,7 @@ import type { KeyStore } from "../store/key-store.ts";
 import { rowKey } from "../store/keys.ts";
 import { inTurn } from "../store/queue.ts";
 import { openRow, type RowHandle } from "../store/row.ts";
-import type { Store } from "../store/store.ts";
+import type { Store, StoreTime } from "../store/store.ts";
 import type { TimeLimit } from "../store/time-limit.ts";
 import { keyFormat } from "./format.ts";
 
@@ -41,6 +41,10 @@ export const openOwnRow = (job: DynamicJob): RowHandle<JobState> =>
 
 export const openKeyRow = (job: DynamicJob, key: string): RowHandle<JobState> =>
   openRow({ store: keyStoreOf(job), mayBeNew: true }, rowKey(job.namespace, "job", job.name, key), keyFormat);
+
+/** Reads the row, and changes nothing. */
+export const askKeyRow = <T>(job: DynamicJob, key: string, ask: (state: JobState, time: StoreTime) => T): Promise<T> =>
+  openKeyRow(job, key).update((state, time) => ({ result: ask(state, time) }), limitFor(job));
 
 /** Asks the job's index, with the time limit and the resends of any call. */
 export function askIndex<T>(job: DynamicJob, ask: (keys: KeyStore, signal: AbortSignal) => Promise<T>): Promise<T> {

@@ -9,7 +9,7 @@ import { StoreError } from "../options/errors.ts";
 import type { IndexEntry } from "../store/key-store.ts";
 import type { StoreTime } from "../store/store.ts";
 import { isFailing, keyFormat, LAST_MOMENT, resentSince } from "./format.ts";
-import { askIndex, type DynamicJob, groupOfJob, keyInRow, limitFor, openKeyRow } from "./rows.ts";
+import { askIndex, askKeyRow, type DynamicJob, groupOfJob, keyInRow } from "./rows.ts";
 
 const SAMPLE_SIZE = 5;
 
@@ -34,7 +34,7 @@ async function listAttention(job: DynamicJob): Promise<IndexEntry[]> {
 async function stateOf(job: DynamicJob, { key, row }: IndexEntry): Promise<JobState> {
   try {
     if (row) return keyFormat.decode(row.state, key);
-    return await openKeyRow(job, keyInRow(key)).update((state) => ({ result: state }), limitFor(job));
+    return await askKeyRow(job, keyInRow(key), (state) => state);
   } catch (error) {
     if (error instanceof StoreError && error.kind === "unreadable") return NEW_JOB;
     throw error;

@@ -25,3 +25,20 @@ export function waitAtMost(host: Host, ms: number, promise: Promise<unknown>): P
     promise.then(end, end);
   });
 }
+
+/** Gives what `work` gives. After `ms` it rejects with the `late` error instead, and aborts the signal. */
+export function inTime<T>(
+  host: Host,
+  ms: number,
+  work: (signal: AbortSignal) => T | PromiseLike<T>,
+  late: () => Error,
+): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const controller = new AbortController();
+    const clearTimer = host.after(ms, () => {
+      reject(late());
+      controller.abort();
+    });
+    (async () => work(controller.signal))().then(resolve, reject).finally(clearTimer);
+  });
+}

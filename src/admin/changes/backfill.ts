@@ -10,11 +10,11 @@ import { asShown } from "../../scheduler/planner/foresee.ts";
 import { countText, MAX_COUNTED } from "../../schedules/count.ts";
 import { readSchedule } from "../../schedules/stored.ts";
 import type { Change, ChangeRule } from "./change.ts";
-import { isKnown, refuse, UNCHANGED, UNKNOWN } from "./change.ts";
+import { refuse } from "./change.ts";
 import { objectToFuture, offSchedule } from "./objections.ts";
 import { abandonDead } from "./release.ts";
 import type { Counts, RequestTerms } from "./request.ts";
-import { GUARDED, groupOf, isIncluded, request, wasMade } from "./request.ts";
+import { GUARDED, groupOf, isIncluded, request } from "./request.ts";
 
 const MAX_TICKS = MAX_COUNTED;
 
@@ -37,9 +37,7 @@ function objectToNone({ done, unknown }: Counts, recorded: Recorded[], { from, t
 /** With `isDryRun`, a range that has nothing to run is no cause for a refusal. */
 export function backfill(range: Range, terms: RequestTerms, isDryRun: boolean): ChangeRule<Counts> {
   return ({ state: stored, pages }, time) => {
-    if (!isKnown(stored)) return UNKNOWN;
     if (!keepsOwnTime(stored)) return GUARDED;
-    if (wasMade(stored, terms)) return UNCHANGED;
     const future = objectToFuture(stored, range, time);
     if (future) return future;
 
@@ -61,7 +59,7 @@ export function backfill(range: Range, terms: RequestTerms, isDryRun: boolean): 
         `the range has ${countText(total)}, and one backfill takes at most ${countText(MAX_TICKS)}`,
       );
     }
-    if (counts.run > 0) return request(state, included, terms.id, counts, time);
+    if (counts.run > 0) return request(state, included, counts, time);
     return isDryRun ? { report: counts } : objectToNone(counts, recorded, range);
   };
 }

@@ -1,5 +1,5 @@
-// An operator's changes to a state have no I/O, clock or randomness. A write can land and its reply
-// be lost, so a rule is also given `sent`, the write that its call last tried.
+// An operator's changes to a state have no I/O, clock or randomness. A rule gets only a job that it can be applied to,
+// and never one that has its change already: apply.ts sees to both.
 
 import { isHeld, keepsOwnTime } from "../../engine/facts.ts";
 import type { JobState } from "../../engine/state.ts";
@@ -55,18 +55,16 @@ export interface Change<Report = undefined> {
   report?: Report;
 }
 
-export interface Sent {
-  from: JobState;
-  to: JobState;
-}
-
-export type ChangeRule<Report = undefined> = (known: Known, time: StoreTime, sent?: Sent) => Change<Report>;
+export type ChangeRule<Report = undefined> = (known: Known, time: StoreTime) => Change<Report>;
 
 export const UNCHANGED: Change<never> = {};
 
 export const refuse = (reason: RefusalReason, why: string): Change<never> => ({ objection: { reason, why } });
 
-export const UNKNOWN = refuse("unknown", "there is no such job. Check the name, the key and the namespace");
+export const UNKNOWN: Objection = {
+  reason: "unknown",
+  why: "there is no such job. Check the name, the key and the namespace",
+};
 
 export const NEEDS_KEY: Objection = {
   reason: "needs-key",

@@ -7,16 +7,8 @@ import { calm } from "../../engine/trouble.ts";
 import { policyOfRow } from "../../scheduler/planner/foresee.ts";
 import { readSchedule } from "../../schedules/stored.ts";
 import type { StoreTime } from "../../store/store.ts";
-import type { ChangeRule, Sent } from "./change.ts";
-import { endingWaits, isKnown, refuse, UNCHANGED, UNKNOWN } from "./change.ts";
-
-/** A takeover records the whole lease as the duration, so a shorter run was ended by the release that was sent. */
-function releaseLanded({ runs }: JobState, sent: Sent | undefined): boolean {
-  const lease = sent?.from.lease;
-  const run = runs.find(({ token }) => token === lease?.token);
-  if (!lease || run?.result !== "abandoned") return false;
-  return run.durationMs === sent.to.runs[0]?.durationMs && run.durationMs < lease.expiresAt - lease.startedAt;
-}
+import type { ChangeRule } from "./change.ts";
+import { endingWaits, refuse, UNCHANGED } from "./change.ts";
 
 function abandon(state: JobState, lease: Lease, time: StoreTime): JobState {
   const endedAt = Math.min(time.latest, lease.expiresAt);
@@ -70,11 +62,10 @@ function clearHolds(state: JobState, time: StoreTime): JobState {
 }
 
 export function release(fence: number, clearHold: boolean): ChangeRule {
-  return ({ state }, time, sent) => {
+  return ({ state }, time) => {
     const { lease } = state;
-    if (!isKnown(state)) return UNKNOWN;
     if (fence !== state.fence) {
-      if (releaseLanded(state, sent) || (fence < state.fence && !lease && !clearHold)) return UNCHANGED;
+      if (fence < state.fence && !lease && !clearHold) return UNCHANGED;
       const latest = lease ? `${lease.holder} holds the lease with` : "the latest run had";
       return refuse("replaced", `${latest} fence ${state.fence}, not ${fence}. Look at its status again`);
     }

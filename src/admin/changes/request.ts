@@ -22,10 +22,8 @@ export interface Counts {
 }
 
 export interface RequestTerms {
-  /** Made for one call. */
-  id: string;
-  includeUnknown: boolean;
-  force: boolean;
+  includeUnknown?: boolean | undefined;
+  force?: boolean | undefined;
 }
 
 export type Group = keyof Counts;
@@ -34,7 +32,6 @@ export type Group = keyof Counts;
 const MAX_ASKED_SINGLY = 20;
 const MAX_CHECKPOINTS = 12;
 const MAX_ASKED_SPANS = 1000;
-const MAX_REQUEST_IDS = 4;
 
 /** A scheduler runs a tick again after a death anyway. Under a guard, only an operator can judge that it may. */
 export function groupOf(state: JobState, span: Recorded): Group {
@@ -49,7 +46,7 @@ export function groupOf(state: JobState, span: Recorded): Group {
   return span.outcome === "unknown" || span.checkpoint === "dropped" || mayHaveRun ? "unknown" : "run";
 }
 
-export const isIncluded = (group: Group, { includeUnknown, force }: RequestTerms): boolean =>
+export const isIncluded = (group: Group, { includeUnknown = false, force = false }: RequestTerms): boolean =>
   group === "run" || force || (group === "unknown" && includeUnknown);
 
 /** Ends its backoff, and gives it all of its attempts and legs again. A run that is under way is the first of them. */
@@ -110,23 +107,11 @@ function isFull({ active, backlog }: JobState): boolean {
 const FULL = refuse("full", "too many separate ticks wait already. Let them run, or resolve some");
 
 /** A lost tick stays lost until its rerun has succeeded, and a done one stays done. */
-export function request<Report>(
-  state: JobState,
-  spans: Recorded[],
-  id: string,
-  report: Report,
-  time: StoreTime,
-): Change<Report> {
+export function request<Report>(state: JobState, spans: Recorded[], report: Report, time: StoreTime): Change<Report> {
   if (spans.length > MAX_ASKED_SPANS) return FULL;
   const asked = spans.reduce((next, span) => ask(next, span, spans.length === 1, time), state);
-  if (isFull(asked)) return FULL;
-  const requests: JobState["requests"] = [...(state.requests ?? []), [id, time.latest]];
-  return { next: { ...endingWaits(state, asked, time), requests: requests.slice(-MAX_REQUEST_IDS) }, report };
+  return isFull(asked) ? FULL : { next: endingWaits(state, asked, time), report };
 }
-
-/** Its write landed, and the reply was lost. The runs may have come and gone since. */
-export const wasMade = ({ requests = [] }: JobState, { id }: RequestTerms): boolean =>
-  requests.some(([made]) => made === id);
 
 export const GUARDED = refuse(
   "guarded",

@@ -12,7 +12,7 @@ import { recordOf, recordOfTick } from "../../record/record.ts";
 import { asShown } from "../../scheduler/planner/foresee.ts";
 import { readSchedule } from "../../schedules/stored.ts";
 import type { ChangeRule } from "./change.ts";
-import { endingWaits, isKnown, refuse, UNKNOWN } from "./change.ts";
+import { endingWaits, refuse } from "./change.ts";
 import { meantTick } from "./meant-tick.ts";
 import { isStray, objectToFuture, offSchedule } from "./objections.ts";
 import { abandonDead } from "./release.ts";
@@ -60,9 +60,8 @@ function markResolved(state: JobState, range: Range, open: Recorded[]): JobState
 
 /** Its report is how many ticks it resolves. */
 export function resolve(given: Range): ChangeRule<number> {
-  return ({ state: stored, pages }, time, sent) => {
-    if (!isKnown(stored)) return UNKNOWN;
-    const range = isSingle(given) ? only(meantTick(sent?.from ?? stored, given.from)) : given;
+  return ({ state: stored, pages }, time) => {
+    const range = isSingle(given) ? only(meantTick(stored, given.from)) : given;
     const future = objectToFuture(stored, range, time);
     if (future) return future;
     const lease = liveLease(stored, time);
@@ -88,7 +87,6 @@ export function resolve(given: Range): ChangeRule<number> {
     }
     const unnamed = next.lostEarlier ? 0 : (state.lostEarlier?.count ?? 0);
     const count = open.reduce((sum, span) => sum + countOf(span, readSchedule), unnamed);
-    // A try that landed unanswered has left none.
-    return { next: endingWaits(state, next, time), ...(!(sent && count === 0) && { report: count }) };
+    return { next: endingWaits(state, next, time), report: count };
   };
 }

@@ -11,12 +11,12 @@ import { asShown } from "../../scheduler/planner/foresee.ts";
 import { readSchedule } from "../../schedules/stored.ts";
 import type { StoreTime } from "../../store/store.ts";
 import type { Change, ChangeRule } from "./change.ts";
-import { isKnown, refuse, UNCHANGED, UNKNOWN } from "./change.ts";
+import { refuse } from "./change.ts";
 import { meantTick } from "./meant-tick.ts";
 import { isStray, objectToFuture, offSchedule } from "./objections.ts";
 import { abandonDead } from "./release.ts";
 import type { RequestTerms } from "./request.ts";
-import { GUARDED, groupOf, isIncluded, request, wasMade } from "./request.ts";
+import { GUARDED, groupOf, isIncluded, request } from "./request.ts";
 
 export interface Triggered {
   /** The tick that the given time stands for, or that of the extra run. */
@@ -37,16 +37,12 @@ function extraTick(state: JobState, time: StoreTime): number {
   return tick;
 }
 
-export function extraRun(terms: RequestTerms): ChangeRule<Triggered> {
-  return ({ state: stored }, time) => {
-    if (!isKnown(stored)) return UNKNOWN;
-    if (!keepsOwnTime(stored)) return GUARDED;
-    if (wasMade(stored, terms)) return UNCHANGED;
-    const state = asShown(stored, time);
-    const tick = extraTick(state, time);
-    return request(state, [{ ...only(tick), outcome: "due" }], terms.id, { tick }, time);
-  };
-}
+export const extraRun: ChangeRule<Triggered> = ({ state: stored }, time) => {
+  if (!keepsOwnTime(stored)) return GUARDED;
+  const state = asShown(stored, time);
+  const tick = extraTick(state, time);
+  return request(state, [{ ...only(tick), outcome: "due" }], { tick }, time);
+};
 
 function objectWithoutForce(recorded: Recorded): Change<never> {
   const { from, outcome, cause, checkpoint, hasDied, role } = recorded;
@@ -83,9 +79,7 @@ function objectUnderGuard(state: JobState, { from, outcome }: Recorded): Change<
 export function trigger(given: number, terms: RequestTerms, mayBeGuarded: boolean): ChangeRule<Triggered> {
   return ({ state: stored, pages }, time) => {
     const isGuarded = !keepsOwnTime(stored);
-    if (!isKnown(stored)) return UNKNOWN;
     if (isGuarded && !mayBeGuarded) return GUARDED;
-    if (wasMade(stored, terms)) return UNCHANGED;
     const tick = meantTick(stored, given);
     const lease = liveLease(stored, time);
     if (lease?.tick === tick) return refuse("running", `tick ${toIso(tick)} is running on ${lease.holder}`);
@@ -100,6 +94,6 @@ export function trigger(given: number, terms: RequestTerms, mayBeGuarded: boolea
 
     const doubt =
       isGuarded && isStray(state, only(tick)) ? offSchedule(state, only(tick), time).objection?.why : undefined;
-    return request(state, [recorded], terms.id, { tick, doubt }, time);
+    return request(state, [recorded], { tick, doubt }, time);
   };
 }

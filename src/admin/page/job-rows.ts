@@ -71,7 +71,7 @@ function tenantLine(job: JobStatus): Html {
   return html`<p><a class="key" href="${linkTo({ name, key })}"><bdi>${key}</bdi></a> ${why}</p>`;
 }
 
-export const worstOf = (jobs: [JobStatus, ...JobStatus[]]): JobStatus =>
+const worstOf = (jobs: [JobStatus, ...JobStatus[]]): JobStatus =>
   jobs.reduce((worst, job) => (HEALTHS.indexOf(job.health) < HEALTHS.indexOf(worst.health) ? job : worst));
 
 /** The tenants of one name as one line. A search names those that it found, even if they are well. */

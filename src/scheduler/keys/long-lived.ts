@@ -31,7 +31,7 @@ export interface Polling {
 
 export const DEFAULT_POLL_MS = 2 * SECOND;
 // Keys that come due one after another are then started in small groups, and not with a query each.
-const MIN_SLEEP_MS = 20;
+const MIN_GAP_MS = 20;
 // With timers due all the time a job wakes many times a second, and a look for alerts may read a thousand keys.
 const ALERT_GAP_MS = 15 * SECOND;
 
@@ -40,7 +40,7 @@ export function wakeableKeys(job: PlannedJob, { site, lifetime, everyMs }: Polli
   const { name } = config;
   const { stopping } = lifetime;
   const host = hostOf(site.store);
-  const alarm = createAlarm(host, stopping, MIN_SLEEP_MS);
+  const alarm = createAlarm(host, stopping, MIN_GAP_MS);
   const track = (ended: Promise<void>): void => lifetime.track(name, ended);
   const crew = createCrew(job, site, { stopping, aheadMs: everyMs, expect: alarm.setBy, track });
   let nextAlertsAt = -Infinity;

@@ -9,6 +9,7 @@ import { sleep } from "../../store/sleep.ts";
 import type { Occasion, Waker, WakeUpCall } from "../contract.ts";
 import type { PlannedJob } from "../job.ts";
 import { createCrew } from "../keys/crew.ts";
+import { MIN_SLEEP_MS } from "../long-lived.ts";
 import { nothingYet } from "../report.ts";
 import { type Site, siteOfWakeUp } from "../site.ts";
 import { lastStartOf, runDueTicks, type Waking } from "../wake.ts";
@@ -26,8 +27,6 @@ export interface Delivered {
 
 // A queue's clock and the store's may differ. A message that is earlier than this leaves its row to the next wake-up.
 const MAX_EARLY_MS = 5 * SECOND;
-// A store that tells its time to the second may not show yet that the tick is due.
-const MIN_WAIT_MS = 100;
 
 function findJob(jobs: PlannedJob[], { name, key }: Message): PlannedJob | undefined {
   const job = jobs.find(({ config }) => config.name === name);
@@ -50,7 +49,7 @@ async function runOrWait(waking: Waking, key: string | undefined): Promise<void>
     const seen = await look(waking, key);
     const delayMs = seen && woken.runs.length === 0 ? delayToStart(seen.state, seen.time) : undefined;
     if (!delayMs || host.now() + delayMs > waitsUntil) return;
-    await sleep(host, Math.max(MIN_WAIT_MS, delayMs));
+    await sleep(host, Math.max(MIN_SLEEP_MS, delayMs));
   }
 }
 

@@ -3,7 +3,7 @@
 import { writeLog } from "../../engine/log.ts";
 import { SECOND } from "../../options/duration.ts";
 import { scrub } from "../../options/errors.ts";
-import { sleep } from "../../store/sleep.ts";
+import { inTime, sleep } from "../../store/sleep.ts";
 import { createRoom } from "../room.ts";
 import type { Sending } from "./contract.ts";
 
@@ -68,28 +68,22 @@ export function openOutbox(transport: Transport, { host, log, onFault }: Sending
     }
   }
 
-  function sendInTime(letters: Letter[]): ReturnType<Transport["send"]> {
+  function sendLetters(letters: Letter[]): ReturnType<Transport["send"]> {
     const now = host.now();
     // A queue counts in seconds. Rounded up, a message does not come before its tick.
     const messages = letters.map(({ body, dueAt }) => ({
       body,
       delaySeconds: Math.max(0, Math.ceil((dueAt - now) / SECOND)),
     }));
-    return new Promise((resolve, reject) => {
-      const controller = new AbortController();
-      const clearTimer = host.after(SEND_TIMEOUT_MS, () => {
-        reject(new Error("It did not answer within 10 s"));
-        controller.abort();
-      });
-      (async () => transport.send(messages, controller.signal))().then(resolve, reject).finally(clearTimer);
-    });
+    const late = (): Error => new Error("It did not answer within 10 s");
+    return inTime(host, SEND_TIMEOUT_MS, (signal) => transport.send(messages, signal), late);
   }
 
   async function sendBatch(letters: Letter[]): Promise<void> {
     await calls.wait("job");
     try {
       if (closedBy) return;
-      const refused = await sendInTime(letters);
+      const refused = await sendLetters(letters);
       for (const [place, letter] of letters.entries()) letter.isSent = !refused?.has(place);
       refused?.forEach(close);
     } catch (error) {

@@ -1,4 +1,4 @@
-import * as requests from "../../../src/admin/changes/request.ts";
+import * as applying from "../../../src/admin/apply.ts";
 import * as resolve from "../../../src/admin/changes/resolve.ts";
 import * as finishing from "../../../src/engine/finish.ts";
 import * as past from "../../../src/engine/past.ts";
@@ -138,7 +138,7 @@ const OPERATING: Break[] = [
   {
     name: "a request whose reply was lost is made again",
     caughtBy: "request-is-kept",
-    apply: answerNo(requests, "wasMade"),
+    apply: answerNo(applying, "wasMade"),
   },
   {
     name: "a scheduler ignores a pause",
