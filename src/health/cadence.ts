@@ -1,7 +1,7 @@
 import type { ScheduleText } from "../options/schedule.ts";
 import { parseScheduleShape } from "../options/schedule.ts";
 import { remembering } from "../schedules/remembering.ts";
-import { schedulesOf } from "../schedules/stored.ts";
+import { schedulesOf } from "../schedules/text.ts";
 import { ticksOf } from "../schedules/ticks.ts";
 
 /** When a job should next start. */

@@ -8,7 +8,7 @@ import { NO_TICKS } from "../options/schedule.ts";
 import { toDate } from "../options/tick.ts";
 import { skipSpells, spellsUntil } from "../scheduler/planner/off.ts";
 import { asGiven } from "../schedules/given.ts";
-import { schedulesOf } from "../schedules/stored.ts";
+import { schedulesOf } from "../schedules/text.ts";
 import type { Decision } from "../store/decision.ts";
 import type { Rule } from "../store/row.ts";
 import type { StoreTime } from "../store/store.ts";

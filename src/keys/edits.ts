@@ -15,7 +15,8 @@ import { NO_TICKS, type ScheduleText } from "../options/schedule.ts";
 import { toIso } from "../options/tick.ts";
 import { collectDue, endOfDelay } from "../scheduler/planner/due.ts";
 import { asShown, comingTick } from "../scheduler/planner/foresee.ts";
-import { readSchedule, schedulesOf } from "../schedules/stored.ts";
+import { readSchedule } from "../schedules/stored.ts";
+import { schedulesOf } from "../schedules/text.ts";
 import type { StoreTime } from "../store/store.ts";
 import { REMEMBERED_MS } from "./format.ts";
 
@@ -26,9 +27,9 @@ export interface Wanted {
 }
 
 export function planningOfKey(ofJob: Planning, { timerAt }: Pick<JobState, "timerAt">): Planning {
-  const { isOff, timeZone, dialect, ...shared } = ofJob;
   // No later tick makes up for a timer, so it is lost if it is given up.
-  return timerAt === undefined ? shared : { ...shared, missedTicks: "every" };
+  const missedTicks = timerAt === undefined ? ofJob.missedTicks : "every";
+  return { ...ofJob, missedTicks, isOff: undefined, timeZone: undefined, dialect: undefined };
 }
 
 export const repeats = ({ schedule = NO_TICKS }: JobState): boolean => schedule !== NO_TICKS;

@@ -1,19 +1,15 @@
-// Reads the schedules that rows name. Every idle wake-up asks for the tick after the same cursor, and a time
-// zone makes that costly, so answers are remembered.
+// Reads the schedules that rows name, each of them once.
 
 import type { ReadSchedule, ScheduleText, StoredSchedule, Timetable } from "../options/schedule.ts";
 import { scheduleText } from "../options/schedule.ts";
 import { checkSchedule } from "./check.ts";
 import { remembering } from "./remembering.ts";
+import { MAX_SCHEDULES, schedulesOf } from "./text.ts";
 import { readCron } from "./ticks.ts";
 import { readableTimetable } from "./timetable.ts";
 
 // Replicas agree on it without talking.
 const EPOCH = 0;
-const MAX_TIMES = 16;
-const MAX_SCHEDULES = 1000;
-
-export const schedulesOf = remembering(MAX_SCHEDULES, (text: ScheduleText): StoredSchedule[] => JSON.parse(text));
 
 const readerOf = remembering(MAX_SCHEDULES, (text: ScheduleText): ((knownTick: number) => Timetable | undefined) => {
   const schedules = schedulesOf(text);
@@ -23,10 +19,7 @@ const readerOf = remembering(MAX_SCHEDULES, (text: ScheduleText): ((knownTick: n
   // In a list, the known tick may be another schedule's. Only a scheduler has lists with a rate, and bounds.
   const isFixed = (each: StoredSchedule): boolean =>
     (each.startAt ?? each.endAt) !== undefined || ("cron" in each && "expression" in readCron(each));
-  if (schedules.length > 1 || schedules.every(isFixed)) {
-    const timetable = { next: remembering(MAX_TIMES, next), latest: remembering(MAX_TIMES, latest) };
-    return () => timetable;
-  }
+  if (schedules.length > 1 || schedules.every(isFixed)) return () => fromEpoch;
   return (knownTick) => ({
     next: (after) => knownTick + (next(after - knownTick) ?? 0),
     latest: (at) => knownTick + (latest(at - knownTick) ?? 0),

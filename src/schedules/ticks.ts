@@ -3,6 +3,7 @@ import { ConfigError, invalid } from "../options/errors.ts";
 import type { CronSchedule, StoredSchedule } from "../options/schedule.ts";
 import { calendarOf } from "./calendar.ts";
 import { type Expression, readExpression } from "./dialects.ts";
+import { remembering } from "./remembering.ts";
 import { inZone, parseTimeZone } from "./zone.ts";
 
 /** When a schedule is due, in epoch milliseconds. `undefined` means that there is no such tick, or no telling. */
@@ -14,6 +15,8 @@ export interface Ticks {
   /** The latest tick at or before a time. */
   latest(at: number, knownTick?: number): number | undefined;
 }
+
+const MAX_TIMES = 16;
 
 /** Takes the zone from in front of the expression, where QStash and cronie write it. */
 function splitZone({ cron, timeZone }: CronSchedule): [cron: string, timeZone: string] {
@@ -66,11 +69,10 @@ export function ticksOf(schedule: StoredSchedule, { onlyPromised = false } = {})
   const isAws = expression.dialect === "eventbridge";
   const seek = inZone(isAws && onlyPromised ? { ...calendar, fixedTimes: true } : calendar, timeZone, !isAws);
   const wholeSecond = (ms: number): number => Math.floor(ms / SECOND) * SECOND;
-  return {
-    kind: "cron",
-    next: (after) => seek(wholeSecond(after) + SECOND, 1),
-    latest: (at) => seek(wholeSecond(at), -1),
-  };
+  // The jobs and keys of a wake-up all ask about the same few seconds, and a time zone makes that costly.
+  const forward = remembering(MAX_TIMES, (from: number) => seek(from, 1));
+  const back = remembering(MAX_TIMES, (from: number) => seek(from, -1));
+  return { kind: "cron", next: (after) => forward(wholeSecond(after) + SECOND), latest: (at) => back(wholeSecond(at)) };
 }
 
 const RATE_UNITS: Record<string, number> = { minute: MINUTE, hour: HOUR, day: DAY };

@@ -2,7 +2,7 @@ import { keepsOwnTime } from "../../engine/facts.ts";
 import type { JobState } from "../../engine/state.ts";
 import { MINUTE } from "../../options/duration.ts";
 import { startOfMinute } from "../../scheduler/planner/reschedule.ts";
-import { schedulesOf } from "../../schedules/stored.ts";
+import { schedulesOf } from "../../schedules/text.ts";
 
 /** An event in a failure queue may be stamped 18:00:48, where its guard ran the tick 18:00:00. */
 export function meantTick(state: JobState, given: number): number {

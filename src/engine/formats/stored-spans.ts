@@ -2,6 +2,7 @@
 
 import { SECOND } from "../../options/duration.ts";
 import type { ScheduleText, StoredSchedule } from "../../options/schedule.ts";
+import { schedulesOf } from "../../schedules/text.ts";
 import { isTime } from "../../store/format.ts";
 import type { Span } from "../spans.ts";
 import type { ClosedSpan, DueSpan, Verdict } from "../state.ts";
@@ -82,8 +83,7 @@ export function decodeSpans<K extends Kind>(stored: StoredSpan[], kinds: K[], sc
   });
 }
 
-export const encodeSchedules = (texts: ScheduleText[]): (StoredSchedule[] | null)[] =>
-  texts.map((text) => JSON.parse(text));
+export const encodeSchedules = (texts: ScheduleText[]): (StoredSchedule[] | null)[] => texts.map(schedulesOf);
 
 export const decodeSchedules = (stored: (StoredSchedule[] | null)[]): ScheduleText[] =>
   stored.map((each) => JSON.stringify(each));

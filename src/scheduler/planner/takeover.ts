@@ -5,7 +5,7 @@ import { keepsOwnTime } from "../../engine/facts.ts";
 import type { JobState } from "../../engine/state.ts";
 import { DAY } from "../../options/duration.ts";
 import type { CronSchedule, ScheduleText } from "../../options/schedule.ts";
-import { schedulesOf } from "../../schedules/stored.ts";
+import { schedulesOf } from "../../schedules/text.ts";
 import { readableTimetable } from "../../schedules/timetable.ts";
 import type { StoreTime } from "../../store/store.ts";
 
