@@ -12,8 +12,9 @@ export interface Ahead {
   nextMinute(): void;
 }
 
-export function ahead(real: Store): Ahead {
-  let aheadMs = 0;
+/** With a negative `startMs`, the clocks begin in the past. */
+export function ahead(real: Store, startMs = 0): Ahead {
+  let aheadMs = startMs;
   const host = { ...systemHost, now: () => performance.now() + aheadMs, wallNow: () => Date.now() + aheadMs };
   const shift = <T extends { time: StoreTime }>(reply: T): T => ({
     ...reply,

@@ -15,6 +15,7 @@ import { dueTogether } from "./sections/due-together.ts";
 import { fanOutCost } from "./sections/fan-out.ts";
 import { FAULT_TICKS, faults } from "./sections/faults.ts";
 import { instances } from "./sections/instances.ts";
+import { interfaces } from "./sections/interfaces.ts";
 import { keys } from "./sections/keys.ts";
 import { latency } from "./sections/latency.ts";
 import { locks } from "./sections/locks.ts";
@@ -49,6 +50,7 @@ const SECTIONS: Record<string, (options: { ticks: number; store: string | undefi
   locks,
   contention,
   overview,
+  interfaces,
   faults,
 };
 
