@@ -4,6 +4,7 @@ import { liveLease } from "../engine/facts.ts";
 import { anyJobFormat } from "../engine/formats/any.ts";
 import type { JobState, Lease } from "../engine/state.ts";
 import { isScheduled } from "../keys/edits.ts";
+import { limitFor } from "../keys/rows.ts";
 import { subjectOf } from "../options/words.ts";
 import type { History } from "../record/history.ts";
 import { openHistory, readBackTo } from "../record/history.ts";
@@ -13,7 +14,6 @@ import type { ChangeRule, Objection } from "./changes/change.ts";
 import { isKnown, NEEDS_KEY, UNKNOWN } from "./changes/change.ts";
 import { pageTextsOf } from "./history.ts";
 import { type Found, openJobRow, withSpellsSkipped } from "./job-row.ts";
-import { limitOf } from "./listing.ts";
 import type { Settings } from "./options.ts";
 import { RefusedError } from "./refused.ts";
 
@@ -98,7 +98,7 @@ export async function applyChange<Report>(settings: Settings, applying: Applying
   };
 
   for (let readings = 0; readings < MAX_READINGS; readings++) {
-    const result = await row.update(attempt, limitOf(settings));
+    const result = await row.update(attempt, limitFor(settings));
     if ("why" in result) throw refusal(result);
     if (!("unread" in result)) return result;
     history = await readBackTo(openHistory(result.unread, pageTextsOf(settings, job)), from ?? Infinity);

@@ -4,12 +4,14 @@ import { anyJobFormat } from "../engine/formats/any.ts";
 import type { ErrorText, JobState } from "../engine/state.ts";
 import { asFanOut, doneOf, type FanOutCheckpoint, failedOf } from "../fan-out/checkpoint.ts";
 import { pageReader } from "../fan-out/pages.ts";
+import { limitFor } from "../keys/rows.ts";
 import { ConfigError } from "../options/errors.ts";
 import { toIso } from "../options/tick.ts";
 import { subjectOf } from "../options/words.ts";
 import { DEFAULT_NAMESPACE } from "../store/options.ts";
 import { findRow, readJobRow } from "./job-row.ts";
-import { type AdminSettings, limitOf, type NamedRow } from "./listing.ts";
+import type { AdminSettings } from "./listing.ts";
+import type { Located } from "./options.ts";
 import { readTicks } from "./ticks.ts";
 
 export interface FanOutStatus {
@@ -25,8 +27,6 @@ export interface FanOutStatus {
   /** What they threw, if no more than ten have failed. Long errors leave room for fewer. */
   errors?: { id: string; error: ErrorText }[] | undefined;
 }
-
-type Job = Omit<NamedRow, "state">;
 
 interface FailedIds {
   ids: string[];
@@ -67,20 +67,20 @@ export function showFanOuts(state: JobState): FanOutStatus[] | undefined {
 }
 
 /** An empty list would say that none failed, which the row cannot tell. */
-function noFanOut(job: Job, tick: number, others: { tick: number }[]): ConfigError {
+function noFanOut(job: Located, tick: number, others: { tick: number }[]): ConfigError {
   const known = others.map((each) => toIso(each.tick)).join(", ");
   const advice = known ? `It has one for ${known}.` : "To see what became of it, list the job's ticks.";
   return new ConfigError(`The job ${subjectOf(job)} has no unfinished fan-out for tick ${toIso(tick)}. ${advice}`);
 }
 
-async function hasSucceeded(settings: AdminSettings, job: Job, tick: number): Promise<boolean> {
+async function hasSucceeded(settings: AdminSettings, job: Located, tick: number): Promise<boolean> {
   for await (const { status } of readTicks(settings, job, { since: () => tick, until: tick })) {
     if (status === "succeeded") return true;
   }
   return false;
 }
 
-async function firstFailedIds(settings: AdminSettings, job: Job, tick: number): Promise<FailedIds> {
+async function firstFailedIds(settings: AdminSettings, job: Located, tick: number): Promise<FailedIds> {
   const { row } = await readJobRow(settings, await findRow(settings, job));
   const all = fanOutsOf(anyJobFormat.decode(row?.state, job.rowKey));
   const found = all.find((each) => each.tick === tick);
@@ -95,12 +95,12 @@ async function firstFailedIds(settings: AdminSettings, job: Job, tick: number): 
  */
 export async function someFailedIds(
   settings: AdminSettings,
-  job: Job,
+  job: Located,
   tick: number,
   from?: string[],
 ): Promise<FailedIds> {
   const { store, namespace = DEFAULT_NAMESPACE } = settings;
-  const read = pageReader({ store, namespace, limit: () => limitOf(settings) }, job.name);
+  const read = pageReader({ store, namespace, limit: () => limitFor(settings) }, job.name);
   if (!from) return firstFailedIds(settings, job, tick);
   const ids: string[] = [];
   const pages = [...from];
@@ -114,7 +114,7 @@ export async function someFailedIds(
   return { ids, pages };
 }
 
-export async function* readFailedIds(settings: AdminSettings, job: Job, tick: number): AsyncGenerator<string> {
+export async function* readFailedIds(settings: AdminSettings, job: Located, tick: number): AsyncGenerator<string> {
   let pages: string[] | undefined;
   do {
     const some = await someFailedIds(settings, job, tick, pages);

@@ -2,7 +2,7 @@
 
 import { anyJobFormat } from "../engine/formats/any.ts";
 import type { JobState } from "../engine/state.ts";
-import { type DynamicJob, keyStoreOf, openKeyRow } from "../keys/rows.ts";
+import { type DynamicJob, keyStoreOf, limitFor, openKeyRow } from "../keys/rows.ts";
 import { StoreError } from "../options/errors.ts";
 import { skipSpells, spellsUntil } from "../scheduler/planner/off.ts";
 import { rowKey } from "../store/keys.ts";
@@ -10,7 +10,7 @@ import { DEFAULT_NAMESPACE } from "../store/options.ts";
 import { readInTurn } from "../store/queue.ts";
 import { openRow, type RowHandle } from "../store/row.ts";
 import type { Snapshot, StoreTime } from "../store/store.ts";
-import { type AdminSettings, limitOf, readRow } from "./listing.ts";
+import { type AdminSettings, readRow } from "./listing.ts";
 import type { Located } from "./options.ts";
 
 export interface Found extends Located {
@@ -43,7 +43,7 @@ export async function findRow(settings: AdminSettings, job: Located): Promise<Fo
 
 export function readJobRow(settings: AdminSettings, job: Found): Promise<Snapshot> {
   const rows = job.parent ? keyStoreOf(dynamicJobOf(settings, job.name)) : settings.store;
-  return readInTurn(rows, job.rowKey, limitOf(settings));
+  return readInTurn(rows, job.rowKey, limitFor(settings));
 }
 
 export function openJobRow(settings: AdminSettings, { name, key, rowKey, parent }: Found): RowHandle<JobState> {

@@ -1,10 +1,8 @@
 // The calls that only a dynamic job takes: `schedule`, `unschedule` and `keys`.
 
-import { liveLease } from "../engine/facts.ts";
 import type { JobState, Planning } from "../engine/state.ts";
 import { MAX_COUNTED_KEYS } from "../health/keys.ts";
-import { scheduleKey, type Unscheduled, unscheduleKey } from "../keys/calls.ts";
-import { isOpen } from "../keys/edits.ts";
+import { scheduleKey, unscheduleKey } from "../keys/calls.ts";
 import { LAST_MOMENT } from "../keys/format.ts";
 import { parseScheduleOptions } from "../keys/request.ts";
 import { askIndex, askKeyRow, groupOfJob, keyInRow } from "../keys/rows.ts";
@@ -13,7 +11,6 @@ import { parseKey, parseName } from "../options/names.ts";
 import { type Parser, parseBoolean, parseCount, parseOptions } from "../options/parse-options.ts";
 import { hostOf } from "../store/host.ts";
 import type { IndexEntry, IndexPage } from "../store/key-store.ts";
-import type { StoreTime } from "../store/store.ts";
 import type { Admin, KeysPage } from "./api.ts";
 import { isKnown } from "./changes/change.ts";
 import { unwrapCursor, wrapCursor } from "./cursor.ts";
@@ -45,11 +42,6 @@ async function readDynamic(settings: Settings, verb: string, name: string): Prom
     `${cannot}: there is no such dynamic job. Check the name and the namespace. A new job is known after its scheduler's first wake-up.`,
   );
 }
-
-const whatUnschedulingFinds = (state: JobState, time: StoreTime): Unscheduled => ({
-  wasScheduled: isOpen(state, time),
-  isRunning: liveLease(state, time) !== undefined,
-});
 
 /** `data` is left out, so that looking for one key does not show that of a hundred. */
 const withoutData = ({ dynamicKey, ...status }: JobStatus): JobStatus => ({
@@ -105,8 +97,7 @@ export function keyCallsOn(settings: Settings): Pick<Admin, "schedule" | "unsche
       const name = parseName(typedName, "name");
       const { key, dryRun } = parseOptions({ key: parseKey, dryRun: parseBoolean }, asOptions(options), ["key"]);
       await readDynamic(settings, "unschedule a key", name);
-      const job = dynamicJobOf(settings, name);
-      const unscheduled = await (dryRun ? askKeyRow(job, key, whatUnschedulingFinds) : unscheduleKey(job, key));
+      const unscheduled = await unscheduleKey(dynamicJobOf(settings, name), key, dryRun);
       return { ...unscheduled, message: unscheduledText(unscheduled) };
     },
   };

@@ -1,19 +1,14 @@
-import { DEFAULT_STORE_TIMEOUT_MS } from "../lease/timing.ts";
+import { limitFor } from "../keys/rows.ts";
 import type { Parsed } from "../options/parse-options.ts";
 import type { Kind } from "../store/keys.ts";
 import { DEFAULT_NAMESPACE, type STORE_OPTIONS } from "../store/options.ts";
 import { inTurn, readInTurn } from "../store/queue.ts";
 import { PAGE_SIZE, type Snapshot, type StoreTime } from "../store/store.ts";
-import type { TimeLimit } from "../store/time-limit.ts";
 
 export type AdminSettings = Parsed<typeof STORE_OPTIONS, "store">;
 
-export const limitOf = ({ storeTimeout = DEFAULT_STORE_TIMEOUT_MS }: AdminSettings): TimeLimit => ({
-  timeoutMs: storeTimeout,
-});
-
 export const readRow = (settings: AdminSettings, key: string): Promise<Snapshot> =>
-  readInTurn(settings.store, key, limitOf(settings));
+  readInTurn(settings.store, key, limitFor(settings));
 
 /** A row, and the name and key that it is stored under. */
 export interface NamedRow {
@@ -73,7 +68,7 @@ export async function readPage<T>(
   const { store, namespace = DEFAULT_NAMESPACE } = settings;
   const prefix = [namespace, kind, ...(tenantsOf ? [tenantsOf] : []), ""].map(encodeURIComponent).join("/");
   const { scanCount, from } = splitCursor(cursor);
-  const page = await inTurn(store, prefix, limitOf(settings), (send) =>
+  const page = await inTurn(store, prefix, limitFor(settings), (send) =>
     send((signal) => store.list(prefix, from, { signal, scanCount })),
   );
   const described = await Promise.all(

@@ -2,19 +2,19 @@ import { liveLease } from "../engine/facts.ts";
 import { anyJobFormat } from "../engine/formats/any.ts";
 import { BLANK_PAGE, pageFormat, pageKey } from "../engine/history/page.ts";
 import { type JobState, NEW_JOB } from "../engine/state.ts";
+import { limitFor } from "../keys/rows.ts";
 import { readKeysSummary } from "../keys/summary.ts";
 import { DAY } from "../options/duration.ts";
 import { subjectOf } from "../options/words.ts";
 import { pagesOf } from "../record/history.ts";
 import { DEFAULT_NAMESPACE } from "../store/options.ts";
 import { openRow, type Rule } from "../store/row.ts";
-import { isKnown, UNKNOWN } from "./changes/change.ts";
+import { isKnown, type Objection, UNKNOWN } from "./changes/change.ts";
 import { pageTextsOf } from "./history.ts";
 import { dynamicJobOf, findRow, readOwnState } from "./job-row.ts";
-import { type AdminSettings, limitOf, type NamedRow } from "./listing.ts";
-import { type RefusalReason, RefusedError } from "./refused.ts";
-
-type Job = Omit<NamedRow, "state">;
+import type { AdminSettings } from "./listing.ts";
+import type { Located } from "./options.ts";
+import { RefusedError } from "./refused.ts";
 
 /** A history begins with a job's first run, so one that had none cannot tell. */
 const hasComeBack = (state: JobState, { history }: JobState): boolean =>
@@ -26,20 +26,20 @@ const KEEP_BLANK_JOB_MS = DAY;
 /** A store has no delete, so each row is replaced by a blank one that expires. */
 const expiring = ({ store }: AdminSettings, afterMs = 0) => ({ store, retainFor: afterMs });
 
-async function eraseHistory(settings: AdminSettings, job: Job, removed: JobState): Promise<void> {
+async function eraseHistory(settings: AdminSettings, job: Located, removed: JobState): Promise<void> {
   const { namespace = DEFAULT_NAMESPACE } = settings;
   for await (const { number } of pagesOf(removed, pageTextsOf(settings, job))) {
     const row = openRow(expiring(settings), pageKey(namespace, job, number), pageFormat);
     // A job that has come back since may have written the page anew, under a higher fence.
     await row.update(
       (page) => (page.fence > removed.fence ? { result: undefined } : { next: BLANK_PAGE, result: undefined }),
-      limitOf(settings),
+      limitFor(settings),
     );
   }
 }
 
 /** Without the job's row, nothing would tell that its keys wait, and no operator could reach them. */
-async function hasKeysLeft(settings: AdminSettings, { name, key }: Job): Promise<boolean> {
+async function hasKeysLeft(settings: AdminSettings, { name, key }: Located): Promise<boolean> {
   if (key !== undefined || !settings.store.keys) return false;
   if (!(await readOwnState(settings, name)).planning?.isDynamic) return false;
   return !(await readKeysSummary(dynamicJobOf(settings, name))).isEmpty;
@@ -53,19 +53,20 @@ export interface Removal {
   wasDynamic: boolean;
 }
 
-export async function removeJob(settings: AdminSettings, job: Job, isDryRun: boolean): Promise<Removal> {
-  const refusal = (reason: RefusalReason, why: string) => ({
-    result: new RefusedError(reason, `Cannot remove ${subjectOf(job)}: ${why}.`),
-  });
-  if (await hasKeysLeft(settings, job)) throw refusal("has-keys", HAS_KEYS).result;
+export async function removeJob(settings: AdminSettings, job: Located, isDryRun: boolean): Promise<Removal> {
+  const refusal = ({ reason, why }: Objection) => new RefusedError(reason, `Cannot remove ${subjectOf(job)}: ${why}.`);
+  if (await hasKeysLeft(settings, job)) throw refusal({ reason: "has-keys", why: HAS_KEYS });
   let removed: JobState | undefined;
 
-  const blank: Rule<JobState, RefusedError | undefined> = (state, time) => {
+  const blank: Rule<JobState, Objection | undefined> = (state, time) => {
     // The write landed, and a job that is still deployed may have come back since.
     if (removed && (!isKnown(state) || hasComeBack(state, removed))) return { result: undefined };
-    if (!isKnown(state)) return refusal(UNKNOWN.reason, UNKNOWN.why);
+    if (!isKnown(state)) return { result: UNKNOWN };
     const lease = liveLease(state, time);
-    if (lease) return refusal("running", `it is running on ${lease.holder}. Pause it, and wait for that run`);
+    if (lease)
+      return {
+        result: { reason: "running", why: `it is running on ${lease.holder}. Pause it, and wait for that run` },
+      };
     removed = state;
     if (isDryRun) return { result: undefined };
     // The next fence comes from the clock alone, so a clock that tells only the second must first pass this one.
@@ -73,11 +74,11 @@ export async function removeJob(settings: AdminSettings, job: Job, isDryRun: boo
     return { next: { ...NEW_JOB, holdUntil }, result: undefined };
   };
   const row = openRow(expiring(settings, KEEP_BLANK_JOB_MS), job.rowKey, anyJobFormat);
-  const error = await row.update(blank, limitOf(settings));
-  if (error?.reason === "unknown" && (await findRow(settings, job)).parent) {
-    throw refusal("has-keys", "a key of a dynamic job is not removed. Unschedule it").result;
+  const objection = await row.update(blank, limitFor(settings));
+  if (objection === UNKNOWN && (await findRow(settings, job)).parent) {
+    throw refusal({ reason: "has-keys", why: "a key of a dynamic job is not removed. Unschedule it" });
   }
-  if (error || !removed) throw error;
+  if (objection || !removed) throw refusal(objection ?? UNKNOWN);
   const wasDynamic = removed.planning?.isDynamic === true;
   if (isDryRun) return { isHistoryGone: true, wasDynamic };
 

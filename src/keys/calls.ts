@@ -67,12 +67,13 @@ export async function scheduleKey(
   return { next: toDate(nextTickOfKey(state, time)), waitMs: (wakeAtOf(state) ?? Infinity) - time.latest };
 }
 
-export function unscheduleKey(job: DynamicJob, key: string): Promise<Unscheduled> {
+export function unscheduleKey(job: DynamicJob, key: string, isDryRun = false): Promise<Unscheduled> {
   // An earlier try may have landed.
   let wasScheduled = false;
   const rule: Rule<JobState, Unscheduled> = (state, time) => {
     wasScheduled ||= isOpen(state, time);
-    return { next: unschedule(state, time), result: { wasScheduled, isRunning: liveLease(state, time) !== undefined } };
+    const result = { wasScheduled, isRunning: liveLease(state, time) !== undefined };
+    return isDryRun ? { result } : { next: unschedule(state, time), result };
   };
   return openKeyRow(job, key).update(rule, limitFor(job));
 }

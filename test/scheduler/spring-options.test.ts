@@ -75,6 +75,17 @@ describe("initialDelay", () => {
     expect(starts).toEqual(["12:05"]);
   });
 
+  test("leaves a key overdue if no process outlives it", async () => {
+    const job = keyed({ initialDelay: "5m" });
+    await job.set("soon", { in: "1m" });
+    for (let restarts = 0; restarts < 40; restarts++) {
+      const self = job.replica();
+      await job.time.advance(20_000);
+      await job.time.finish(self.stop());
+    }
+    expect([job.told(), job.runs()]).toEqual([["overdue"], []]);
+  });
+
   test("holds back keys too, and leaves no timer when the process stops meanwhile", async () => {
     const job = keyed({ initialDelay: "5m" });
     await job.set("soon", { in: "1m" });

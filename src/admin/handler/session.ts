@@ -2,11 +2,12 @@
 // session. A copy of the cookie outlives the browser's, so a sign-out also leaves a row that says that it has ended.
 
 import { deleteCookie, getSignedCookie, setSignedCookie } from "hono/cookie";
+import { limitFor } from "../../keys/rows.ts";
 import { HOUR, SECOND } from "../../options/duration.ts";
 import { matchesSecret } from "../../platforms/http/secret.ts";
 import { READER_VERSION } from "../../store/format.ts";
 import { inTurn } from "../../store/queue.ts";
-import { limitOf, readRow } from "../listing.ts";
+import { readRow } from "../listing.ts";
 import type { AppContext } from "./context.ts";
 
 const COOKIE = "tickguard_session";
@@ -56,7 +57,7 @@ export async function signOut(c: AppContext): Promise<void> {
   const settings = c.env.settings();
   const state = JSON.stringify({ tickguard: READER_VERSION });
   const next = { rev: crypto.randomUUID(), state, deleteAt: endsAt + SPARE_MS };
-  await inTurn(settings.store, rowKey, limitOf(settings), (send) =>
+  await inTurn(settings.store, rowKey, limitFor(settings), (send) =>
     send((signal) => settings.store.swap(rowKey, undefined, next, { signal }), { isWrite: true }),
   );
 }

@@ -11,15 +11,6 @@ import { jobDetails } from "./job-details.ts";
 export const placed = ({ name, flags: { key }, target }: Call): string =>
   `${subjectOf({ name, key })} in ${target.where}`;
 
-/** The CLI may be newer than the job, so an operator must not lock the job's own code out unawares. */
-export function checkMigration(call: Call, job: JobStatus | undefined): void {
-  if (!job?.needsMigration || call.flags.migrate) return;
-  throw new CommandError(
-    `An older tickguard wrote the row of ${placed(call)}. A change would migrate it, which stops old code from running that job. Upgrade the job first, or add --migrate.`,
-    "TICKGUARD_NEEDS_MIGRATION",
-  );
-}
-
 /** A write that got no answer may have landed. */
 export async function changing<T>(change: Promise<T>): Promise<T> {
   try {
@@ -28,6 +19,19 @@ export async function changing<T>(change: Promise<T>): Promise<T> {
     if (!(error instanceof StoreError) || error.kind !== "unavailable") throw error;
     throw new CommandError(`${messageOf(error)} ${IN_DOUBT}`, error.code);
   }
+}
+
+/** The CLI may be newer than the job, so an operator must not lock the job's own code out unawares. */
+export function changeJob<T>(
+  call: Call,
+  before: JobStatus | undefined,
+  change: (admin: Call["target"]["admin"]) => Promise<T>,
+): Promise<T> {
+  if (!before?.needsMigration || call.flags.migrate) return changing(change(call.target.admin));
+  throw new CommandError(
+    `An older tickguard wrote the row of ${placed(call)}. A change would migrate it, which stops old code from running that job. Upgrade the job first, or add --migrate.`,
+    "TICKGUARD_NEEDS_MIGRATION",
+  );
 }
 
 /** What was done, what happens next, and the job as it now is. */

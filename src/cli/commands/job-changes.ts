@@ -6,7 +6,7 @@ import { subjectOf } from "../../options/words.ts";
 import type { Command } from "../command.ts";
 import { commandText, whenText } from "../text.ts";
 import { backlogAdvice } from "./advice.ts";
-import { changing, checkMigration, placed, report } from "./change.ts";
+import { changeJob, placed, report } from "./change.ts";
 import { findJob } from "./find-job.ts";
 
 export const pause: Command = {
@@ -23,8 +23,7 @@ export const pause: Command = {
     const before = call.flags.new
       ? await call.target.admin.status(call.name, { key })
       : await findJob(call, " To pause a job before its first run, add --new.");
-    checkMigration(call, before);
-    const job = await changing(call.target.admin.pause(call.name, { key }));
+    const job = await changeJob(call, before, (admin) => admin.pause(call.name, { key }));
     return report(job, `Paused ${placed(call)}.`);
   },
 };
@@ -40,8 +39,7 @@ export const resume: Command = {
   examples: ["tickguard resume billing", "tickguard resume billing --key acme"],
   async run(call) {
     const before = await findJob(call);
-    checkMigration(call, before);
-    const job = await changing(call.target.admin.resume(call.name, { key: call.flags.key }));
+    const job = await changeJob(call, before, (admin) => admin.resume(call.name, { key: call.flags.key }));
     const done = before.pausedAt ? `Resumed ${placed(call)}.` : `${placed(call)} was not paused.`;
     return report(job, done, backlogAdvice(job));
   },
@@ -73,8 +71,7 @@ export const release: Command = {
     const before = await findJob(call);
     if (before.isDynamic) throw new ConfigError("release needs --key, since only the keys of a dynamic job have runs.");
     if (fence === undefined) throw askForFence(before, clearHold);
-    checkMigration(call, before);
-    const job = await changing(call.target.admin.release(call.name, { key, fence, clearHold }));
+    const job = await changeJob(call, before, (admin) => admin.release(call.name, { key, fence, clearHold }));
     if (before.lease) return report(job, `Released ${placed(call)}, which ${before.lease.holder} held.`);
     return report(job, `${before.heldUntil && clearHold ? "Ended the hold on" : "Nobody held"} ${placed(call)}.`);
   },
@@ -91,9 +88,8 @@ export const remove: Command = {
   examples: ["tickguard remove old-export", "tickguard remove billing --key acme"],
   async run(call) {
     const before = await findJob(call);
-    checkMigration(call, before);
     const { name, key } = before;
-    const { message } = await changing(call.target.admin.remove(name, { key }));
+    const { message } = await changeJob(call, before, (admin) => admin.remove(name, { key }));
     return { json: { name, key, message }, lines: [`Removed ${placed(call)}.`, message] };
   },
 };

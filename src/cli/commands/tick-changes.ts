@@ -6,7 +6,7 @@ import { ConfigError } from "../../options/errors.ts";
 import { numberText } from "../../options/words.ts";
 import type { Call, Command } from "../command.ts";
 import { commandText, rangeFlags, table, tickText } from "../text.ts";
-import { changing, checkMigration, placed, report } from "./change.ts";
+import { changeJob, placed, report } from "./change.ts";
 import { findJob } from "./find-job.ts";
 
 const timeText = (ms: number): string => tickText(new Date(ms));
@@ -36,8 +36,7 @@ export const trigger: Command = {
     const before = await findJob(call);
     // Whoever forces means some tick, and an extra run would have another key.
     if (force && !tick) throw new ConfigError(`--force needs --tick. ${seeTicks(before)}`);
-    checkMigration(call, before);
-    const job = await changing(call.target.admin.trigger(call.name, { key, tick, force }));
+    const job = await changeJob(call, before, (admin) => admin.trigger(call.name, { key, tick, force }));
     return report(job, `Triggered ${placed(call)}.`);
   },
 };
@@ -73,8 +72,7 @@ export const backfill: Command = {
         lines: [`A dry run on ${placed(call)}. Nothing was changed.`, "", ...countLines(job.counts)],
       };
     }
-    checkMigration(call, before);
-    const job = await changing(ask());
+    const job = await changeJob(call, before, ask);
     return report(job, `Asked for a backfill of ${placed(call)}.`);
   },
 };
@@ -95,8 +93,7 @@ export const retry: Command = {
     const { key, tick, force } = call.flags;
     const before = await findJob(call);
     if (!tick) throw new ConfigError(`retry needs --tick. ${seeTicks(before)}`);
-    checkMigration(call, before);
-    const job = await changing(call.target.admin.retry(call.name, { key, tick, force }));
+    const job = await changeJob(call, before, (admin) => admin.retry(call.name, { key, tick, force }));
     return report(job, job.missedTicks ? `Triggered ${placed(call)}.` : `Reopened a tick of ${placed(call)}.`);
   },
 };
@@ -122,8 +119,7 @@ export const resolve: Command = {
   async run(call) {
     const before = await findJob(call);
     const ticks = ticksToResolve(call.flags, before);
-    checkMigration(call, before);
-    const job = await changing(call.target.admin.resolve(call.name, { key: call.flags.key, ...ticks }));
+    const job = await changeJob(call, before, (admin) => admin.resolve(call.name, { key: call.flags.key, ...ticks }));
     const which =
       ticks.tick === undefined
         ? `the ticks from ${timeText(ticks.from)} to ${timeText(ticks.to)}`
