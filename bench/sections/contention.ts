@@ -28,6 +28,7 @@ const CROWDS: Crowd[] = [
   { label: "mutex", clients: 4, addedMs: 20, rounds: 3 },
   { label: "`fair`", clients: 4, addedMs: 20, fair: true, rounds: 1 },
   { label: "mutex", clients: 100, addedMs: 20, rounds: 1 },
+  { label: "`fair`", clients: 100, addedMs: 20, fair: true, rounds: 1 },
 ];
 
 /** All the waiters come at once, spread evenly over the clients. */

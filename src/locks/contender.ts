@@ -73,6 +73,8 @@ export function openContender(store: Store, key: string, settings: LocalSettings
       const decision = acquire(state, claim, polling.urgency(state), time);
       if (!decision.next) return decision;
       if (keepsLosing(isGuess)) return { result: contended([], hasEntry(state, token)) };
+      const isJoining = claim.fair && !("lease" in decision.result) && !hasEntry(state, token);
+      if (isJoining && !isGuess && polling.standsBack(state)) return { result: contended() };
       mayBeInRow = true;
       return decision;
     };

@@ -7,7 +7,10 @@ import type { LockState } from "./state.ts";
 
 export const MIN_PAUSE_MS = 5;
 const MAX_PAUSE_MS = 500;
-const PAUSE_PER_PLACE_MS = 2;
+// A turn in the queue takes at least a round trip. On a very near store, the work is likely to take this long.
+const MIN_TURN_MS = 2;
+// Only one swap a round trip can win, so a crowd that spreads out gets its places as soon, with far fewer swaps.
+const TRIPS_PER_JOINER = 4;
 // Where others are waiting too, one of them will soon look. More looks would only add swaps that lose.
 const PAUSE_AMONG_RIVALS_MS = 20;
 // The looks of a crowd slow down the holder's release, so they thin out as replies slow down.
@@ -20,6 +23,8 @@ const MAX_PATIENCE_MS = 2000;
 export interface Polling {
   /** For the rule that is about to be applied to this state. */
   urgency(state: LockState): Urgency;
+  /** For a fair waiter that has no place in this reply: whether to let a crowd of others race for theirs first. */
+  standsBack(state: LockState): boolean;
   /** Gives `undefined` when the refusal is final. */
   nextLookAt(refusal: Refusal): number | undefined;
 }
@@ -39,15 +44,26 @@ export function startPolling(local: LocalLock, until: number): Polling {
   let jitter: number | undefined;
   let lastFence: number | undefined;
   let movedAt = since;
+  let firstQueueLength: number | undefined;
+  /** In this look. A second try means that the first lost its swap. */
+  let hasTriedToJoin = false;
+  /** While the waiter stands back, how much the queue has grown since it came. */
+  let joiners = 0;
 
-  /** From the start of one look to the next. It grows while nothing moves. The front of a queue looks most often, since all wait for it. */
-  function pauseMs({ placed, ahead }: Refusal): number {
-    const now = host.now();
-    const crowdMs = Math.max(movedAt > since ? PAUSE_AMONG_RIVALS_MS + PAUSE_PER_LAG * lagMs() : 0, (now - since) / 32);
-    const leastMs = MIN_PAUSE_MS + (placed ? ahead * PAUSE_PER_PLACE_MS : crowdMs);
+  /** The front of a queue looks without a pause, since all wait for it. The rest sleep while their turn cannot come. */
+  const queuePauseMs = (turns: number): number => 1 + turns * Math.max(MIN_TURN_MS, tripMs());
+
+  function rivalPauseMs(now: number): number {
+    const crowdMs = movedAt > since ? PAUSE_AMONG_RIVALS_MS + PAUSE_PER_LAG * lagMs() : 0;
+    return MIN_PAUSE_MS + Math.max(crowdMs, (now - since) / 32);
+  }
+
+  /** From the start of one look to the next. It grows while nothing moves. */
+  function pauseMs({ placed, turns }: Refusal, now: number): number {
+    // No more than twice the wait so far, since one process may have taken many places in one swap.
+    if (joiners > 0) return Math.min(joiners * TRIPS_PER_JOINER * tripMs(), 2 * (now - since));
     const holdingMs = local.holders.size > 0 ? TRIPS_BETWEEN_LOOKS_WHILE_HOLDING * tripMs() : 0;
-    jitter ??= withJitter(host, MAX_PAUSE_MS) / MAX_PAUSE_MS;
-    return Math.ceil(jitter * Math.min(MAX_PAUSE_MS, Math.max(leastMs, holdingMs, (now - movedAt) / 4)));
+    return Math.max(placed ? queuePauseMs(turns) : rivalPauseMs(now), holdingMs, (now - movedAt) / 4);
   }
 
   return {
@@ -61,11 +77,22 @@ export function startPolling(local: LocalLock, until: number): Polling {
       return isPassedOver ? "passed-over" : "waiting";
     },
 
+    standsBack({ waiters }) {
+      firstQueueLength ??= waiters.length;
+      // Callers in one process join in one swap, and one that stood back would be passed by the others.
+      joiners = hasTriedToJoin && local.callers.size === 1 ? waiters.length - firstQueueLength : 0;
+      hasTriedToJoin = true;
+      return joiners > 0;
+    },
+
     nextLookAt(refusal) {
       const now = host.now();
       if (refusal.reason === "permits-differ" || refusal.reason === "queue-full") return undefined;
       if (now >= until) return undefined;
-      const lookAt = now + Math.max(0, pauseMs(refusal) - tripMs());
+      jitter ??= withJitter(host, MAX_PAUSE_MS) / MAX_PAUSE_MS;
+      const lookAt = now + Math.max(0, Math.ceil(jitter * Math.min(MAX_PAUSE_MS, pauseMs(refusal, now))) - tripMs());
+      hasTriedToJoin = false;
+      joiners = 0;
       // Where the store's clock is vague, an expiry shows late. The looks after it come further and further apart.
       const expiryAt = now + Math.abs(refusal.expiresAt - latestAt()) + 1;
       // A look that would still be under way at the deadline or at an expiry is made for that moment instead.

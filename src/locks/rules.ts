@@ -25,6 +25,8 @@ export interface Refusal {
   permits: number;
   /** How many waiters come before the caller. */
   ahead: number;
+  /** How many times the lock must change hands, at the least, before the caller is next. */
+  turns: number;
   /** Whether the caller has a place in the queue. */
   placed: boolean;
   /** When the first lease or place that is in the way expires, unless it is renewed. */
@@ -100,6 +102,7 @@ function refuse(state: LockState, token: string, reason: Refusal["reason"], time
     holders,
     permits: state.permits,
     ahead: ahead.length,
+    turns: Math.floor(ahead.filter((each) => !isReader(each)).length / state.permits),
     placed: ahead.length < waiters.length,
     expiresAt: Math.min(...[...holders, ...ahead].map(({ expiresAt }) => expiresAt)),
   };
@@ -111,6 +114,7 @@ export const contended = (holders: LockLease[] = [], placed = false): Refusal =>
   holders,
   permits: 1,
   ahead: 0,
+  turns: 0,
   placed,
   expiresAt: Infinity,
 });

@@ -42,9 +42,11 @@ export const LOCK_RETAIN_MS = HOUR;
 
 const FREE = '{"tickguard":1,"fence":0,"lostBelow":0,"permits":1,"holders":[],"waiters":[]}';
 
+const isText = (value: unknown): boolean => typeof value === "string";
+
 function isWaiter(entry: Partial<Place> | null): boolean {
   const { token, holder, mode, startedAt, expiresAt } = entry ?? {};
-  return [token, holder, mode].every((field) => typeof field === "string") && isTime(startedAt) && isTime(expiresAt);
+  return isText(token) && isText(holder) && isText(mode) && isTime(startedAt) && isTime(expiresAt);
 }
 
 const isLease = (entry: LockLease): boolean => isWaiter(entry) && isCount(entry.fence);

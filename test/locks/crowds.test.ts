@@ -1,7 +1,7 @@
 import { StoreError } from "tickguard";
 import { describe, expect, test } from "vitest";
 import { HOUR, never, SECOND } from "../support/world.ts";
-import { lockWorld, times } from "./support.ts";
+import { lockWorld, rising, times } from "./support.ts";
 
 const TRIP_MS = 20;
 
@@ -131,6 +131,69 @@ describe("one process's crowd, with the store 20 ms away", () => {
       expect(cameAt).toBeLessThan(SECOND);
     }
   });
+});
+
+describe("a fair queue of many processes", () => {
+  const fair = { waitFor: "1m", fair: true };
+  const countOf = (method, processes) => processes.flatMap((p) => p.methods()).filter((each) => each === method).length;
+
+  test("that come at once spreads out its swaps, and looks seldom from the back", async () => {
+    const w = lockWorld();
+    const processes = times(100, () => distant(w));
+    await w.all(processes.map((p) => p.holdFor(5, fair)));
+    // If all tried again at once, each place would cost a swap for every waiter that has none: 5,000 in all.
+    expect(countOf("swap", processes)).toBeLessThan(3000);
+    expect(countOf("read", processes)).toBeLessThan(2500);
+    // Three writes and the work, and at most a trip until the next in line looks.
+    expect(w.now()).toBeLessThan(100 * (4 * TRIP_MS + 5));
+  });
+
+  test.each([30, 70, 110])("keeps the order of one process's callers that come %i ms apart", async (gapMs) => {
+    const w = lockWorld();
+    const crowd = times(30, () => distant(w).holdFor(5, fair));
+    const p = distant(w);
+    const own = times(8, (index) => p.sleep(index * gapMs).then(() => p.holdFor(5, fair)));
+    const runs = await w.all([...own, ...crowd]);
+    expect(rising(runs.slice(0, own.length).map(({ fence }) => fence))).toBe(true);
+  });
+
+  test("hands the lock on within two and a half trips, with the store 2 ms away", async () => {
+    const w = lockWorld();
+    const runs = await w.all(
+      times(20, async (index) => {
+        const p = w.process();
+        p.failFor(HOUR, { requestMs: 1, replyMs: 1 });
+        await p.sleep(index * 5);
+        return p.holdFor(index === 0 ? 100 : 5, fair);
+      }),
+    );
+    expect(runs[19].at - runs[4].at).toBeLessThanOrEqual(15 * (5 + 2.5 * 2));
+  });
+
+  test.each([8, 12, 16])("does not oversleep behind %i callers of one process, who need a trip each", async (count) => {
+    const w = lockWorld();
+    const [front, back] = times(2, () => distant(w));
+    const first = times(count, (index) => front.holdFor(index === 0 ? 100 : 0, fair));
+    await w.time.advance(3 * TRIP_MS + 5);
+    const [last, ...others] = await w.all([back.holdFor(0, fair), ...first]);
+    expect(last.at - others.at(-1).at).toBeLessThanOrEqual(3 * TRIP_MS);
+  });
+
+  test.each([{ mode: "read" }, { permits: 41 }])(
+    "lets in at once those with %o that stand far back",
+    async (options) => {
+      const w = lockWorld();
+      const { permits = 1 } = options;
+      const blocker = w.process();
+      const holders = times(permits, () => blocker.holdFor(120, { permits }));
+      await w.time.advance(0);
+      const [front, back] = times(2, () => distant(w));
+      const first = times(40, () => front.holdFor(SECOND, { ...fair, ...options }));
+      await w.time.advance(50);
+      const [{ at }] = await w.all([back.holdFor(0, { ...fair, ...options }), ...first, ...holders]);
+      expect(at).toBeLessThan(120 + 5 * TRIP_MS);
+    },
+  );
 });
 
 test("a holder's renewal does not wait for a waiter's look that the store leaves unanswered", async () => {
