@@ -1,16 +1,21 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { redis } from "../../harness/processes/backends.ts";
 import { postgres } from "../../harness/processes/sql-backends.ts";
+import { memoryStore } from "../../src/index.ts";
 import { redisStore } from "../../src/stores/redis.ts";
 import { distantRedis } from "../distant-redis.ts";
 import { advisoryLock, redisSemaphoreLock, tickguardLock, type WithLock } from "../lock-peers.ts";
-import { interleave, median, noWork, startDelayingProxy } from "../measure.ts";
+import { heapBytes, interleave, median, noWork, startDelayingProxy } from "../measure.ts";
 import { postgresPoolAt } from "../peers.ts";
 import { type Cell, table } from "../report.ts";
 
 // A process that takes locks all day runs compiled code.
 const WARM_UP_LOCKS = 3000;
 const SAMPLES = { rounds: 150, warmUp: 10 };
+const WAITING_FOR_STORE = 50_000;
+const WAITING_FOR_LOCK = 2000;
+const SETTLE_MS = 500;
 
 interface Pair {
   ours: WithLock;
@@ -56,7 +61,35 @@ async function onPostgres(): Promise<Cell[]> {
   );
 }
 
+/** The heap that each call takes while it waits. `unblock` lets them all go on. */
+async function heapKbEach(calls: number, call: (at: number) => Promise<unknown>, unblock: () => unknown) {
+  const before = await heapBytes();
+  const waiting = Array.from({ length: calls }, (_, at) => call(at));
+  await sleep(SETTLE_MS);
+  const bytes = (await heapBytes()) - before;
+  await unblock();
+  await Promise.all(waiting);
+  return (bytes / calls / 1024).toFixed(1);
+}
+
+async function behindSlowStore(): Promise<Cell[]> {
+  const rows = memoryStore();
+  const answer = Promise.withResolvers<void>();
+  const withLock = tickguardLock({ ...rows, read: (key) => answer.promise.then(() => rows.read(key)) });
+  const call = (at: number) => withLock(`order:${at}`, noWork);
+  return ["a slow store", WAITING_FOR_STORE, await heapKbEach(WAITING_FOR_STORE, call, answer.resolve)];
+}
+
+async function behindHolder(): Promise<Cell[]> {
+  const withLock = tickguardLock(memoryStore());
+  const end = Promise.withResolvers<void>();
+  const call = () => withLock("busy", () => end.promise);
+  return ["a busy lock", WAITING_FOR_LOCK, await heapKbEach(WAITING_FOR_LOCK, call, end.resolve)];
+}
+
 export async function locks(): Promise<string> {
   const head = ["Store and peer", "ms away", "Peer, ms", "New name ÷ peer", "Used name ÷ peer"];
-  return table(head, [...(await onRedis()), await onPostgres()]);
+  const free = table(head, [...(await onRedis()), await onPostgres()]);
+  const heap = table(["Waiting for", "Calls", "Heap KB a call"], [await behindSlowStore(), await behindHolder()]);
+  return `${free}\n\n${heap}`;
 }

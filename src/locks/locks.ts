@@ -7,6 +7,7 @@ import type { Hold } from "./hold.ts";
 import {
   checkLockSettings,
   DEFAULT_HEARTBEAT_MS,
+  type GivenName,
   LOCKS_OPTIONS,
   type LockName,
   type LockOptions,
@@ -16,7 +17,7 @@ import {
   parseNames,
 } from "./options.ts";
 import { runHolding } from "./reentry.ts";
-import { takeAll } from "./take-all.ts";
+import { type Taken, takeAll } from "./take-all.ts";
 
 interface Held {
   /** Aborts, with a `LeaseLostError`, before anybody else can take the lock. */
@@ -70,7 +71,17 @@ export interface Locks {
   acquire<const Names extends LockNames>(name: Names, options?: LockOptions): Promise<LockHandle<Names>>;
 }
 
-function present(isArray: boolean, entries: [given: string, hold: Hold][]): Lock | MultiLock {
+/** The locks of one call, with what its caller sees of them. */
+interface Granted extends Taken {
+  lock: Lock | MultiLock;
+}
+
+type Use<T> = (taken: Granted | Busy) => T | Promise<T>;
+
+const cleanName = ([, clean]: GivenName): string => clean;
+
+function present(isArray: boolean, names: GivenName[], byName: Taken["holds"]): Lock | MultiLock {
+  const entries = names.map(([given, clean]): [string, Hold] => [given, byName.get(clean) as Hold]);
   const holds = [...new Set(entries.map(([, hold]) => hold))];
   const [{ fence, signal, deadline, assertHeld }] = holds as [Hold];
   if (!isArray) return { fence, signal, deadline: new Date(deadline), assertHeld };
@@ -80,6 +91,32 @@ function present(isArray: boolean, entries: [given: string, hold: Hold][]): Lock
     deadline: new Date(Math.min(...holds.map((hold) => hold.deadline.getTime()))),
     assertHeld: async () => void (await Promise.all(holds.map((hold) => hold.assertHeld()))),
   };
+}
+
+async function runUnder(
+  { lock, holds, release }: Granted,
+  work: (lock: Held) => unknown,
+): Promise<LockOutcome<unknown>> {
+  let value: unknown;
+  try {
+    value = await runHolding([...holds.values()], () => work(lock));
+  } catch (error) {
+    await release();
+    throw error;
+  }
+  return { status: "ran", value, lease: await release() };
+}
+
+function toValue(outcome: LockOutcome<unknown>): unknown {
+  if (outcome.status === "busy") throw new LockTimeoutError(outcome);
+  return outcome.value;
+}
+
+function toHandle(taken: Granted | Busy): unknown {
+  if ("status" in taken) throw new LockTimeoutError(taken);
+  let end: Promise<LockEnd> | undefined;
+  const release = (): Promise<LockEnd> => (end ??= taken.release());
+  return { ...taken.lock, release, [Symbol.asyncDispose]: async () => void (await release()) };
 }
 
 /**
@@ -105,49 +142,28 @@ export function createLocks(options: LocksOptions): Locks {
   };
   checkLockSettings(defaults);
 
-  async function take(name: unknown, lockOptions: unknown, { outlastsLimit }: { outlastsLimit: boolean }) {
+  /** It awaits nothing, since a suspended function would take half a kilobyte for each call that waits. */
+  function take<T>(name: unknown, lockOptions: unknown, outlastsLimit: boolean, use: Use<T>): Promise<T> {
     const names = parseNames(name);
     const settings = { ...defaults, ...parseLockOptions(lockOptions), outlastsLimit };
     checkLockSettings(settings);
-    const taken = await takeAll(
-      settings,
-      names.map(([, clean]) => clean),
+    const isArray = Array.isArray(name);
+    return takeAll(settings, names.map(cleanName)).then((taken) =>
+      use("status" in taken ? taken : { ...taken, lock: present(isArray, names, taken.holds) }),
     );
-    if ("status" in taken) return taken;
-    const { holds, release } = taken;
-    const entries = names.map(([given, clean]): [string, Hold] => [given, holds.get(clean) as Hold]);
-    return { lock: present(Array.isArray(name), entries), holds: [...holds.values()], release };
   }
 
   async function tryWithLock(name: unknown, ...rest: unknown[]): Promise<LockOutcome<unknown>> {
     const [lockOptions, given] = rest.length > 1 ? rest : [undefined, ...rest];
     const work = parseFunction<(lock: Held) => unknown>(given, "The last argument");
-    const taken = await take(name, lockOptions, { outlastsLimit: true });
-    if ("status" in taken) return taken;
-    let value: unknown;
-    try {
-      value = await runHolding(taken.holds, () => work(taken.lock));
-    } catch (error) {
-      await taken.release();
-      throw error;
-    }
-    return { status: "ran", value, lease: await taken.release() };
+    return take(name, lockOptions, true, (taken) => ("status" in taken ? taken : runUnder(taken, work)));
   }
 
-  async function withLock(name: unknown, ...rest: unknown[]): Promise<unknown> {
-    const outcome = await tryWithLock(name, ...rest);
-    if (outcome.status === "busy") throw new LockTimeoutError(outcome);
-    return outcome.value;
-  }
+  const withLock = (name: unknown, ...rest: unknown[]): Promise<unknown> => tryWithLock(name, ...rest).then(toValue);
 
-  async function acquire(name: unknown, lockOptions?: unknown): Promise<unknown> {
-    // A handle may never be released.
-    const taken = await take(name, lockOptions, { outlastsLimit: false });
-    if ("status" in taken) throw new LockTimeoutError(taken);
-    let end: Promise<LockEnd> | undefined;
-    const release = (): Promise<LockEnd> => (end ??= taken.release());
-    return { ...taken.lock, release, [Symbol.asyncDispose]: async () => void (await release()) };
-  }
+  // A handle may never be released, so its lease does not outlast the limit.
+  const acquire = async (name: unknown, lockOptions?: unknown): Promise<unknown> =>
+    take(name, lockOptions, false, toHandle);
 
   return { withLock, tryWithLock, acquire } as Locks;
 }

@@ -144,10 +144,12 @@ export function parseLockName(value: unknown): string {
   return label("order:42")(isWhole ? String(value) : value, "The lock's name");
 }
 
-/** Gives each name as it was written, with its clean form. */
-export function parseNames(value: unknown): [given: string, name: string][] {
-  const names: unknown[] = Array.isArray(value) ? value : [value];
+/** A name as it was written, with its clean form. */
+export type GivenName = [given: string, clean: string];
+
+export function parseNames(value: unknown): GivenName[] {
+  const names: unknown[] = Array.isArray(value) ? [...value] : [value];
   if (!names.length || names.length > MAX_NAMES)
     throw invalid("The number of lock names", names.length, `1 to ${MAX_NAMES}`);
-  return Array.from(names, (each) => [String(each), parseLockName(each)]);
+  return names.map((each) => [String(each), parseLockName(each)]);
 }
