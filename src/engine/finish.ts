@@ -88,8 +88,9 @@ export function endRun(state: JobState, lease: Lease, ending: Ending, policy: Po
   if (hasCommitted(state)) return { ...state, lease: undefined };
   const { token, startedAt, attempt, tick, request } = lease;
   const { result, error, endedAt } = ending;
-  const run = { token, result, startedAt, durationMs: Math.max(0, endedAt - startedAt), attempt, tick, error };
-  const ended = { ...state, lease: undefined, runs: [run, ...state.runs].slice(0, KEPT_RUNS) };
+  const durationMs = Math.max(0, endedAt - startedAt);
+  const run = { token, result, startedAt, durationMs, attempt, tick, error, wasOutOfOrder: state.wasOutOfOrder };
+  const ended = { ...state, lease: undefined, runs: [run, ...state.runs.slice(0, KEPT_RUNS - 1)] };
   const running = leasedTick(state, lease);
   if (result === "succeeded") return succeed(ended, running, policy);
   if (result === "skipped") return skip(ended, running, ending, policy);
@@ -129,7 +130,7 @@ export function finish(
   const { endedAt, inTime } = ending;
   const lease = ownLease(state, token);
   const idleUntil = holdEnd(endedAt, policy.idleAtLeastFor);
-  const held = { ...state, idleUntil };
+  const held = idleUntil === state.idleUntil ? state : { ...state, idleUntil };
   if (lease && hasCommitted(state)) return { next: endLatest(held, endedAt), result: "released" };
   if (lease) return { next: endRun(held, lease, ending, policy), result: "released" };
 

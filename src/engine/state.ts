@@ -70,11 +70,9 @@ export interface JobState {
   /** Why a scheduler will not take the job over from its guard. It starts nothing until its code is corrected. */
   objection?: string | undefined;
   lag?: Lag | undefined;
-  /** Of a dynamic job: its latest pause, whose ticks each key skips when it is next woken. */
-  lastPause?: Range | undefined;
   /** Since when the job has been off. Left out if it has never been on. */
   offSince?: number | undefined;
-  /** Of a dynamic job: the latest times that it was off, whose ticks each key skips whatever `missedTicks` says. */
+  /** Of a dynamic job: the latest times that it was off or paused, whose ticks each key skips when it is next woken. */
   offSpells?: Range[] | undefined;
   /** The latest run was of a tick out of order, so the next turn goes to one in order. */
   wasOutOfOrder?: true | undefined;
@@ -203,6 +201,8 @@ export interface PastRun {
   attempt: number;
   tick?: number | undefined;
   error?: ErrorText | undefined;
+  /** It was of a tick out of order, such as an operator's rerun. */
+  wasOutOfOrder?: true | undefined;
 }
 
 /** What a job threw: one line, bounded, with credentials taken out. */
@@ -274,6 +274,8 @@ export interface Planning {
   jitterMs?: number | undefined;
   graceMs?: number | undefined;
   maxAgeMs?: number | undefined;
+  /** The schedule of a new job may rightly begin this far ahead. */
+  initialDelayMs?: number | undefined;
   /** The row stands for a job whose keys have the schedules. It has no ticks of its own. */
   isDynamic?: true | undefined;
   /** Its schedule is `false`, so nothing starts. */
@@ -286,4 +288,41 @@ export interface Planning {
 /** How long the tick in order that started last had waited, and how much of that a pause or an operator caused. */
 export type Lag = [waitedMs: number, excusedMs: number];
 
-export const NEW_JOB: JobState = { fence: 0, backlog: [], active: [], past: [], unknownUntil: 0, runs: [] };
+/** It has every field, so that all states have one shape. The rules copy states often, which is then many times faster. */
+export const NEW_JOB: Required<JobState> = {
+  fence: 0,
+  lease: undefined,
+  holdUntil: undefined,
+  idleUntil: undefined,
+  pausedAt: undefined,
+  resumedAt: undefined,
+  schedule: undefined,
+  scheduledSince: undefined,
+  cursor: undefined,
+  cron: undefined,
+  timerAt: undefined,
+  data: undefined,
+  backlog: [],
+  active: [],
+  past: [],
+  unknownUntil: 0,
+  forgotten: undefined,
+  lostEarlier: undefined,
+  runs: [],
+  failedRequest: undefined,
+  trouble: undefined,
+  history: undefined,
+  tallies: undefined,
+  told: undefined,
+  forwarding: undefined,
+  queued: undefined,
+  requests: undefined,
+  planning: undefined,
+  objection: undefined,
+  lag: undefined,
+  offSince: undefined,
+  offSpells: undefined,
+  wasOutOfOrder: undefined,
+  changes: undefined,
+  needsMigration: undefined,
+};

@@ -15,7 +15,7 @@ import { recover } from "../../engine/finish.ts";
 import type { Plan, Policy } from "../../engine/policy.ts";
 import type { Range } from "../../engine/spans.ts";
 import type { ActiveTick, JobState, Lease, Planning } from "../../engine/state.ts";
-import { withoutOldTests } from "../../guard/delivery.ts";
+import { withoutOldTests } from "../../engine/test-events.ts";
 import { MINUTE } from "../../options/duration.ts";
 import { ConfigError } from "../../options/errors.ts";
 import { readSchedule } from "../../schedules/stored.ts";
@@ -36,12 +36,15 @@ export interface PlannedWakeUp extends Deployed {
   position: number;
   /** The time for which the platform scheduled it. */
   at: number | undefined;
-  /** How long ago it began. A slow store must not cost a new job the tick of that minute. */
+  /**
+   * How long ago it began. A slow store must not cost a new job the tick of that minute.
+   * It is negative during an `initialDelay`, when the row is brought in line with the code and nothing starts.
+   */
   elapsedMs: number;
   /** Whether it has ticks between minutes. */
   isFrequent: boolean;
-  /** Ticks that the row cannot know to skip: those of its job's pause, or that ran while the store was down. */
-  passOver?: (Range & { cause: "paused" | "unguarded" }) | undefined;
+  /** Ticks that the row cannot know to skip, since they ran while the store was down. */
+  passOver?: Range | undefined;
   /** Asked only when a tick is ready, since the caller may then set a place aside for its run. */
   hasRoom(): boolean;
 }
@@ -78,7 +81,7 @@ function spreadAfterDeath(state: JobState, { tick, expiresAt }: Lease, position:
 
 /** A guard plans no retry. A timer that takes its job over does not try a failed tick again any sooner than it would have. */
 function planRetries(state: JobState, { planning, policy }: PlannedWakeUp): JobState {
-  const [last] = state.runs;
+  const last = state.runs[0];
   if (planning.wokenBy !== "timer" || keepsOwnTime(state) || !last) return state;
   function plan(each: ActiveTick): ActiveTick {
     if (each.state !== "retrying" || !last) return each;
@@ -133,7 +136,8 @@ export function planWakeUp(stored: JobState, wakeUp: PlannedWakeUp, time: StoreT
   if (objection)
     return { state: { ...stored, objection }, reason: {}, isNews: objection !== stored.objection, warnings: [] };
 
-  const recovered = withoutOldTests(recover({ ...stored, objection }, policy, time), time);
+  const accepted = stored.objection === undefined ? stored : { ...stored, objection };
+  const recovered = withoutOldTests(recover(accepted, policy, time), time);
   const spread = stored.lease && !isRunning ? spreadAfterDeath(recovered, stored.lease, position) : recovered;
   const planned = planRetries(spread, wakeUp);
   const now = dueBy(wakeUp, time);
@@ -145,13 +149,13 @@ export function planWakeUp(stored: JobState, wakeUp: PlannedWakeUp, time: StoreT
   );
   const due = collectDue(requeueUnstarted(adopted), until);
   // A write would get in the way of the run's own, and may fail its transaction.
-  if (isRunning || due.pausedAt !== undefined || isOff(due))
+  if (isRunning || due.pausedAt !== undefined || isOff(due) || wakeUp.elapsedMs < 0)
     return { state: due, reason: {}, isNews: adopted !== spread, warnings };
 
   const onLoss: Review["onLoss"] = (span, cause) => void warnings.push(lossWarning(span, cause));
   const collected = collectAfterDelay(due, until, time);
   const left = passOver
-    ? dropDue(collected, passOver, { outcome: "skipped", cause: passOver.cause }, readSchedule).state
+    ? dropDue(collected, passOver, { outcome: "skipped", cause: "unguarded" }, readSchedule).state
     : collected;
   const state = closeWhatWillNotRun(left, { limits: policy, until, onLoss });
   const isNews = adopted !== spread || state !== collected;
