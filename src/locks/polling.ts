@@ -7,10 +7,11 @@ import type { LockState } from "./state.ts";
 
 export const MIN_PAUSE_MS = 5;
 const MAX_PAUSE_MS = 500;
-// A turn in the queue takes at least a round trip. On a very near store, the work is likely to take this long.
-const MIN_TURN_MS = 2;
+const PAUSE_PER_PLACE_MS = 2;
 // Only one swap a round trip can win, so a crowd that spreads out gets its places as soon, with far fewer swaps.
 const TRIPS_PER_JOINER = 4;
+// Under a steady load the queue grows and shrinks by less. A waiter that stood back there would only be passed.
+const MIN_CROWD = 4;
 // Where others are waiting too, one of them will soon look. More looks would only add swaps that lose.
 const PAUSE_AMONG_RIVALS_MS = 20;
 // The looks of a crowd slow down the holder's release, so they thin out as replies slow down.
@@ -44,14 +45,16 @@ export function startPolling(local: LocalLock, until: number): Polling {
   let jitter: number | undefined;
   let lastFence: number | undefined;
   let movedAt = since;
-  let firstQueueLength: number | undefined;
+  let lastQueueLength: number | undefined;
+  let hasSeenCrowd = false;
   /** In this look. A second try means that the first lost its swap. */
   let hasTriedToJoin = false;
-  /** While the waiter stands back, how much the queue has grown since it came. */
+  /** While the waiter stands back, how much the queue has grown since it came or last stood back. */
   let joiners = 0;
 
-  /** The front of a queue looks without a pause, since all wait for it. The rest sleep while their turn cannot come. */
-  const queuePauseMs = (turns: number): number => 1 + turns * Math.max(MIN_TURN_MS, tripMs());
+  /** The front of a queue looks without a pause, since all wait for it. A turn takes at least a round trip. */
+  const queuePauseMs = ({ ahead, turns }: Refusal): number =>
+    1 + Math.max(ahead * PAUSE_PER_PLACE_MS, turns * tripMs());
 
   function rivalPauseMs(now: number): number {
     const crowdMs = movedAt > since ? PAUSE_AMONG_RIVALS_MS + PAUSE_PER_LAG * lagMs() : 0;
@@ -59,11 +62,11 @@ export function startPolling(local: LocalLock, until: number): Polling {
   }
 
   /** From the start of one look to the next. It grows while nothing moves. */
-  function pauseMs({ placed, turns }: Refusal, now: number): number {
+  function pauseMs(refusal: Refusal, now: number): number {
     // No more than twice the wait so far, since one process may have taken many places in one swap.
     if (joiners > 0) return Math.min(joiners * TRIPS_PER_JOINER * tripMs(), 2 * (now - since));
     const holdingMs = local.holders.size > 0 ? TRIPS_BETWEEN_LOOKS_WHILE_HOLDING * tripMs() : 0;
-    return Math.max(placed ? queuePauseMs(turns) : rivalPauseMs(now), holdingMs, (now - movedAt) / 4);
+    return Math.max(refusal.placed ? queuePauseMs(refusal) : rivalPauseMs(now), holdingMs, (now - movedAt) / 4);
   }
 
   return {
@@ -78,11 +81,16 @@ export function startPolling(local: LocalLock, until: number): Polling {
     },
 
     standsBack({ waiters }) {
-      firstQueueLength ??= waiters.length;
-      // Callers in one process join in one swap, and one that stood back would be passed by the others.
-      joiners = hasTriedToJoin && local.callers.size === 1 ? waiters.length - firstQueueLength : 0;
+      lastQueueLength ??= waiters.length;
+      const growth = waiters.length - lastQueueLength;
+      const hasLost = hasTriedToJoin;
       hasTriedToJoin = true;
-      return joiners > 0;
+      // Callers in one process join in one swap, and one that stood back would be passed by the others.
+      if (!hasLost || growth < (hasSeenCrowd ? 1 : MIN_CROWD) || local.callers.size > 1) return false;
+      hasSeenCrowd = true;
+      joiners = growth;
+      lastQueueLength = waiters.length;
+      return true;
     },
 
     nextLookAt(refusal) {

@@ -148,14 +148,41 @@ describe("a fair queue of many processes", () => {
     expect(w.now()).toBeLessThan(100 * (4 * TRIP_MS + 5));
   });
 
-  test.each([30, 70, 110])("keeps the order of one process's callers that come %i ms apart", async (gapMs) => {
+  test("has nobody stand back under a steady load, where others would pass", async () => {
     const w = lockWorld();
-    const crowd = times(30, () => distant(w).holdFor(5, fair));
-    const p = distant(w);
-    const own = times(8, (index) => p.sleep(index * gapMs).then(() => p.holdFor(5, fair)));
-    const runs = await w.all([...own, ...crowd]);
-    expect(rising(runs.slice(0, own.length).map(({ fence }) => fence))).toBe(true);
+    const waits = [];
+    const loops = times(10, async (index) => {
+      const p = w.process();
+      let trips = index;
+      // Trips differ a little, so that no process wins every race.
+      p.failFor(HOUR, {
+        replyMs: 5,
+        get requestMs() {
+          return 5 + ((trips++) ** 2 % 7) / 3;
+        },
+      });
+      while (w.now() < 10 * SECOND) {
+        const cameAt = w.now();
+        const { at } = await p.holdFor(5, fair);
+        if (cameAt > 2 * SECOND) waits.push(at - cameAt);
+      }
+    });
+    await w.all(loops);
+    const usualMs = waits.toSorted((a, b) => a - b)[waits.length >> 1];
+    expect(Math.max(...waits)).toBeLessThan(1.5 * usualMs);
   });
+
+  test.each([50, 110, 170, 230, 290])(
+    "keeps the order of one process's callers that come %i ms apart",
+    async (gapMs) => {
+      const w = lockWorld();
+      const crowd = times(30, () => distant(w).holdFor(5, fair));
+      const p = distant(w);
+      const own = times(8, (index) => p.sleep(index * gapMs).then(() => p.holdFor(5, fair)));
+      const runs = await w.all([...own, ...crowd]);
+      expect(rising(runs.slice(0, own.length).map(({ fence }) => fence))).toBe(true);
+    },
+  );
 
   test("hands the lock on within two and a half trips, with the store 2 ms away", async () => {
     const w = lockWorld();
