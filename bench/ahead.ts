@@ -8,6 +8,7 @@ type Batches = Required<RowStore>;
 
 export interface Ahead {
   store: Store;
+  now(): number;
   /** Moves both clocks to the first second of the next minute. */
   nextMinute(): void;
 }
@@ -39,6 +40,7 @@ export function ahead(real: Store, startMs = 0): Ahead {
   });
   return {
     store: { ...shifted(real), keys: real.keys && shiftedKeys(real.keys) },
+    now: host.wallNow,
     nextMinute() {
       aheadMs += MINUTE + SECOND - ((Date.now() + aheadMs) % MINUTE);
     },

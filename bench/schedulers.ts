@@ -6,7 +6,7 @@ import { Logger, run as runGraphile } from "graphile-worker";
 import { Redis } from "ioredis";
 import pg from "pg";
 import { PgBoss } from "pg-boss";
-import type { Store } from "../dist/index.js";
+import type { KeyStore, Store } from "../dist/index.js";
 import { createScheduler } from "../dist/scheduler/index.js";
 import { createTableSql, postgresStore } from "../dist/stores/postgres.js";
 import { redisStore } from "../dist/stores/redis.js";
@@ -15,6 +15,7 @@ import { startRedis } from "../harness/servers/redis.ts";
 import type { Server } from "../harness/servers/server.ts";
 import { SECOND } from "../src/options/duration.ts";
 import { ahead } from "./ahead.ts";
+import { runBare } from "./bare-keys.ts";
 import { FULL_HISTORY_RUNS } from "./measure.ts";
 
 export interface Setting {
@@ -102,14 +103,16 @@ function fixedJobs(connect: Connect, concurrency?: number): Contestant {
   };
 }
 
-function keys(connect: Connect, concurrency?: number): Contestant {
+function keys(connect: Connect, { concurrency, isBare }: { concurrency?: number; isBare?: boolean }): Contestant {
   return {
-    name: nameOf(concurrency),
+    name: isBare ? "our store's calls alone" : nameOf(concurrency),
     ...PEER_ROUNDS,
     async open(setting) {
-      const { store, nextMinute } = ahead(await connect(setting));
+      const { store, now, nextMinute } = ahead(await connect(setting));
       const jobs = { job: { schedule: "dynamic", missedTicks: "latest", concurrency, run: setting.onRun } } as const;
-      const scheduler = createScheduler({ store, namespace: crypto.randomUUID(), jobs, log: false, concurrency });
+      const namespace = crypto.randomUUID();
+      const scheduler = createScheduler({ store, namespace, jobs, log: false, concurrency });
+      const bare = () => runBare(store.keys as KeyStore, { ...setting, group: `${namespace}/job/job/`, now: now() });
       let round = 0;
       return async () => {
         nextMinute();
@@ -120,7 +123,7 @@ function keys(connect: Connect, concurrency?: number): Contestant {
             : scheduler.schedule("job", { key: at, schedule: "* * * * *" });
         const setMs = await timeAll(setting.jobs, set);
         nextMinute();
-        return { setMs, dueAt: Date.now(), finish: () => scheduler.runDue() };
+        return { setMs, dueAt: Date.now(), finish: isBare ? bare : () => scheduler.runDue() };
       };
     },
   };
@@ -255,7 +258,7 @@ export interface Field {
 
 const oursOn = (connect: Connect): Field["ours"] => ({
   jobs: [fixedJobs(connect), fixedJobs(connect, TUNED_CONCURRENCY)],
-  keys: [keys(connect), keys(connect, TUNED_CONCURRENCY)],
+  keys: [{}, { concurrency: TUNED_CONCURRENCY }, { isBare: true }].map((how) => keys(connect, how)),
 });
 
 export const FIELDS: Field[] = [

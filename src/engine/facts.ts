@@ -47,7 +47,10 @@ export function startsFrom(state: JobState, { notBefore = -Infinity, state: now 
 
 export const isRerun = ({ role }: Pick<ActiveTick, "role">): boolean => role === "requested" || role === "repeat";
 
-/** The limits are checked afresh, since they may have been lowered, or been unknown when its run was written off. */
+/**
+ * Whether it has no attempt or leg left. That can be so before its `state` says `exhausted`, since the limits may have
+ * been lowered, or been unknown to whoever wrote its run off.
+ */
 export function isExhausted(active: ActiveTick, limits: Limits): boolean {
   const { state, checkpoint, failures } = active;
   if (state === "running") return false;

@@ -11,13 +11,13 @@ import type { Grant } from "./claim.ts";
 import { workIsLeft } from "./commit.ts";
 import { errorTextOf, skipReasonOf } from "./error-text.ts";
 import { presentTimetable } from "./facts.ts";
-import type { Holding } from "./holding.ts";
+import { idOfTick } from "./id-of-tick.ts";
 import type { JobSignal } from "./job-signal.ts";
+import type { LeasedRun } from "./leased-run.ts";
 import type { SkippedByJob } from "./outcome.ts";
 import { lastSuccessBefore } from "./past.ts";
 import { checkReturn } from "./returned.ts";
 import type { Run } from "./run.ts";
-import { runId } from "./run-id.ts";
 import { RUN_SITE, type RunSite, type Sited } from "./run-site.ts";
 import type { Checkpoint } from "./state.ts";
 import { type Steps, startSteps } from "./steps.ts";
@@ -27,7 +27,7 @@ export interface Running {
   turn: Turn;
   tick: number | undefined;
   grant: Grant | undefined;
-  holding: Holding;
+  leasedRun: LeasedRun;
   signal: JobSignal;
 }
 
@@ -47,12 +47,12 @@ function parseWait(options: unknown): number | undefined {
   return parseOptions({ after: parseDuration }, options).after;
 }
 
-function stepsOf({ tick, grant, holding, signal }: Running, said: Said, idempotencyKey: string): Steps {
+function stepsOf({ tick, grant, leasedRun, signal }: Running, said: Said, idempotencyKey: string): Steps {
   said.steps ??= startSteps({
     checkpoint: grant?.before.checkpoint?.value,
     idempotencyKey,
     isTickless: tick === undefined,
-    save: holding.save,
+    save: leasedRun.save,
     async attempt(step) {
       signal.get().throwIfAborted();
       const result = await step();
@@ -77,7 +77,7 @@ function siteOf({ turn, tick, grant, signal }: Running, said: Said, idempotencyK
     undone: said.undone,
     role: grant?.before.role ?? "in-order",
     timetable: () => grant && presentTimetable(grant.leased, policy.readSchedule),
-    id: () => runId(name, tick, idempotencyKey),
+    id: () => idOfTick(name, tick, idempotencyKey),
     signal: signal.get,
     abort: signal.abort,
     drainSteps: async () => said.steps?.drain(),
@@ -101,7 +101,7 @@ const MADE_ON_USE = { id: /* @__PURE__ */ madeOnUse("id"), signal: /* @__PURE__ 
 const copyOf = (json: unknown): unknown => (typeof json === "object" ? JSON.parse(JSON.stringify(json)) : json);
 
 export function openRun(running: Running, said: Said): Run {
-  const { turn, tick, grant, holding } = running;
+  const { turn, tick, grant, leasedRun } = running;
   const { invocation, claimant, policy, subject } = turn;
   const checkpoint = grant?.before.checkpoint;
   const work = tick === undefined ? encodeURIComponent(claimant.request ?? claimant.token) : toIso(tick);
@@ -117,13 +117,13 @@ export function openRun(running: Running, said: Said): Run {
     idempotencyKey,
     attempt: grant?.leased.lease.attempt ?? 1,
     fence: grant?.leased.fence ?? 0,
-    deadline: holding.deadline,
+    deadline: leasedRun.deadline,
     lastSucceededTick: toDate(grant && lastSuccessBefore(grant.leased, tick ?? Infinity, policy.readSchedule)),
     checkpoint: copyOf(checkpoint?.value),
-    assertHeld: holding.assertHeld,
+    assertHeld: leasedRun.assertHeld,
     async save(value, transaction) {
       steps().claimCheckpoint();
-      return holding.save(value, transaction);
+      return leasedRun.save(value, transaction);
     },
     step: (name, step) => steps().step(name, step),
     skip(reason) {
@@ -137,7 +137,7 @@ export function openRun(running: Running, said: Said): Run {
     },
     commit(transaction) {
       const isWorkLeft = said.undone.error || said.nextLeg || said.steps?.areRunning();
-      return isWorkLeft ? Promise.reject(workIsLeft(subject)) : holding.commit(transaction);
+      return isWorkLeft ? Promise.reject(workIsLeft(subject)) : leasedRun.commit(transaction);
     },
     continueLater(value, options) {
       steps().claimCheckpoint();

@@ -1,11 +1,11 @@
-// Closes ticks. Every outcome is written down here, and so is the fact that people must be told of it.
+// Closes ticks, and counts those that people must be told of. What the row then forgets is up to trim.ts.
 
 import type { ReadSchedule } from "../options/schedule.ts";
 import { withoutActive } from "./facts.ts";
 import { countOf, hasTick, only, ticksOfSpan, withSpan } from "./spans.ts";
 import type { ActiveTick, ClosedSpan, JobState, TalliedAlert, Verdict } from "./state.ts";
 import { trim } from "./trim.ts";
-import { calm } from "./trouble.ts";
+import { withoutSpentTrouble } from "./trouble.ts";
 
 /** A done tick runs again only by force. */
 export const isDone = ({ outcome, cause }: { outcome: string; cause?: string | undefined }): boolean =>
@@ -49,10 +49,10 @@ export function close(state: JobState, span: ClosedSpan, read: ReadSchedule): Jo
 export function giveUp(state: JobState, active: ActiveTick, verdict: Verdict, read: ReadSchedule): JobState {
   const { tick, role, checkpoint, hasDied } = active;
   const left = withoutActive(state, tick);
-  if (tick === undefined || role === "test") return calm(left);
-  if (role === "repeat") return calm(tally(left, "gave-up", 1, tick));
+  if (tick === undefined || role === "test") return withoutSpentTrouble(left);
+  if (role === "repeat") return withoutSpentTrouble(tally(left, "gave-up", 1, tick));
   const kept = checkpoint && { value: checkpoint.value };
-  return calm(close(left, { ...only(tick), ...verdict, checkpoint: kept, hasDied }, read));
+  return withoutSpentTrouble(close(left, { ...only(tick), ...verdict, checkpoint: kept, hasDied }, read));
 }
 
 /** Nothing is left of its failures. A tick that was done before stays as it was. */
@@ -63,8 +63,8 @@ export function cancel(state: JobState, { tick, role, hasDied }: ActiveTick, rea
     ...withoutActive(state, tick),
     trouble: isNewest ? { ...trouble, inARow: 0, newest: undefined } : trouble,
   };
-  if (tick === undefined || role === "repeat") return calm(left);
-  return calm(close(left, { ...only(tick), outcome: "cancelled", hasDied }, read));
+  if (tick === undefined || role === "repeat") return withoutSpentTrouble(left);
+  return withoutSpentTrouble(close(left, { ...only(tick), outcome: "cancelled", hasDied }, read));
 }
 
 /** The latest tick before `before` that the row knows to have succeeded. */

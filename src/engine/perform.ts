@@ -8,8 +8,8 @@ import type { Grant } from "./claim.ts";
 import { misreported } from "./commit.ts";
 import { errorTextOf } from "./error-text.ts";
 import { markedKind } from "./failure-kind.ts";
-import { hold, holdNothing, type JobEnd } from "./holding.ts";
 import { jobSignal } from "./job-signal.ts";
+import { type JobEnd, runUnderLease, runWithoutLease } from "./leased-run.ts";
 import { openRun, type Running, type Said } from "./open-run.ts";
 import type { Continued, Performed, SkippedByJob } from "./outcome.ts";
 import { checkReturn } from "./returned.ts";
@@ -30,7 +30,7 @@ function failure({ invocation }: Turn, error: unknown, caught?: unknown): Judged
 }
 
 /** For a job that returned. Only that moves its checkpoint: work that one which threw left running may have failed. */
-function judgeReturn({ turn, holding, signal }: Running, { nextLeg, skipped, undone }: Said, value: unknown): Judged {
+function judgeReturn({ turn, leasedRun, signal }: Running, { nextLeg, skipped, undone }: Said, value: unknown): Judged {
   const { subject, policy } = turn;
   if (nextLeg) {
     const { checkpoint } = nextLeg;
@@ -41,7 +41,7 @@ function judgeReturn({ turn, holding, signal }: Running, { nextLeg, skipped, und
   }
   if (undone.error) throw undone.error;
   // Once the job has called `run.commit`, its transaction alone decides.
-  if (!holding.hasTriedCommit()) checkReturn(value, signal);
+  if (!leasedRun.hasTriedCommit()) checkReturn(value, signal);
   if (skipped) return { how: { result: "skipped", reason: skipped.message }, value: skipped };
   return { how: { result: "succeeded" }, value };
 }
@@ -55,8 +55,8 @@ export async function perform<T>(
 ): Promise<Performed<T>> {
   const { invocation, row, claimant, subject, emit } = turn;
   const signal = jobSignal(invocation.stopper);
-  const holding = grant ? hold(turn, grant, signal.abort) : holdNothing(turn, signal.abort);
-  const running = { turn, tick, grant, holding, signal };
+  const leasedRun = grant ? runUnderLease(turn, grant, signal.abort) : runWithoutLease(turn, signal.abort);
+  const running = { turn, tick, grant, leasedRun, signal };
   const said: Said = { undone: {} };
   const run = openRun(running, said);
   const { attempt, fence } = run;
@@ -76,7 +76,7 @@ export async function perform<T>(
 
   const { how, value, error } = judged;
   const durationMs = Math.round(row.host.now() - startedAt);
-  const { lease, result } = await holding.end(how);
+  const { lease, result } = await leasedRun.end(how);
   const fault = misreported(how.result, result, subject);
   const reason = result === "skipped" && { message: how.reason };
   emit({ type: "finished", result, attempt, fence, durationMs, lease, error: fault ?? error, ...reason });

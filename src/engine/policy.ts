@@ -40,7 +40,10 @@ interface Reviewed {
 /** The tick to start, or why none can. In that case the state is written only if it `isNews`. */
 export type Plan<Reason> = Reviewed & ({ start: ActiveTick } | { reason: Reason; isNews: boolean });
 
-/** It must pick no tick while a lease is live, and must `recover` a lease that has ended before it picks one. */
+/**
+ * Picks the tick to start. There are three: a guard's, a scheduler's, and that of catch-up. It must pick no tick while
+ * a lease is live, and must `recover` a lease that has ended before it picks one.
+ */
 export type Planner<Reason> = (stored: JobState, time: StoreTime) => Plan<Reason>;
 
 /**

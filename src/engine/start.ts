@@ -46,7 +46,7 @@ function countStart({ history }: JobState, { keepsHistory }: Policy, time: Store
   return { began, starts: starts + 1, page, moves };
 }
 
-/** Makes the tick `running`, wherever it waited, and grants the lease. */
+/** Makes the tick `running`, and grants the lease. The tick leaves the backlog, if it waited there. */
 export function start(state: JobState, next: ActiveTick, claimant: Claimant, policy: Policy, time: StoreTime): Leased {
   const { token, holder, request, leaseMs } = claimant;
   const { tick } = next;

@@ -1,9 +1,10 @@
 // All that is known of one job. Times are epoch milliseconds on the store's clock. Expiry is judged by
 // `time.earliest` and stamped from `time.latest`, so an uncertain clock can only make a lease or a hold last longer.
 //
-// A tick that has come due is in the `backlog` until it starts, then `active`, and at last in the `past`.
-// A planner moves it through the first two steps (see policy.ts), and closes it if it will not succeed.
-// A tick that an operator asks for is in the backlog or active again, and stays in the past as well until that rerun ends.
+// Under a scheduler, a tick that has come due is in the `backlog` until it starts, then `active`, and at last in the
+// `past`. A guard's delivered tick goes straight to `active`. A planner (see policy.ts) picks the tick, and closes those
+// that will not succeed. A tick that an operator asks for is in the backlog or active again, and stays in the past as
+// well until that rerun ends.
 
 import type { CronDialect, ScheduleText } from "../options/schedule.ts";
 import type { Range, Span } from "./spans.ts";
@@ -24,7 +25,7 @@ export interface JobState {
   /** The present schedule, and since when its ticks count. */
   schedule?: ScheduleText | undefined;
   scheduledSince?: number | undefined;
-  /** The latest tick that has come due. No tick up to here comes due a second time. */
+  /** The latest tick that has come due, or under a guard that has started. No tick up to here comes due a second time. */
   cursor?: number | undefined;
   /** The cron that delivered the cursor's tick, where the platform tells. */
   cron?: string | undefined;
@@ -39,7 +40,7 @@ export interface JobState {
   active: ActiveTick[];
   /** The ticks that are closed, in the order in which they were. The history has those that the row has dropped. */
   past: ClosedSpan[];
-  /** Up to here the row does not name every tick, since that was before the job or has been dropped. */
+  /** The row may not name the ticks up to here, which were before the job or have been dropped. The history may. */
   unknownUntil: number;
   /** Takes in the spans that were dropped with no copy, so the history may be out of date there. */
   forgotten?: Range | undefined;
@@ -60,7 +61,7 @@ export interface JobState {
   forwarding?: { token: string; until: number } | undefined;
   /** A wake-up has sent the row's work to a queue, and no consumer has come for it yet. */
   queued?: Queued | undefined;
-  /** An operator's latest requests, so that one whose reply was lost is not made twice. */
+  /** The ids of an operator's latest changes, so that one whose reply was lost is not made twice. */
   requests?: [id: string, at: number][] | undefined;
 
   // The rest is kept for the planners, health and the admin.
@@ -90,6 +91,8 @@ export interface JobState {
  *           │   └───▶ exhausted   │    so, with no attempt or leg left. A planner closes it
  *           └─────────────────────┘
  * ```
+ * `ready` is a tick that an operator asked for, or whose lease was given back before the job was called.
+ * `retrying` promises no retry: a newer tick may replace it, and under a guard only another delivery starts it.
  */
 export type ActiveState = "ready" | "running" | "retrying" | "continuing" | "exhausted";
 
@@ -97,7 +100,7 @@ export type ActiveState = "ready" | "running" | "retrying" | "continuing" | "exh
  * Why a tick is to run.
  * - `in-order`: it came due.
  * - `requested`: an operator asked for it. It keeps no other tick waiting, and none replaces it.
- * - `repeat`: the same, for a tick that was done already. It stays done if this run fails.
+ * - `repeat`: the same, for a tick that `isDone` already, as by a success or a resolve. It stays done if this run fails.
  * - `test`: it was delivered long before its time. The real tick will still run.
  */
 export type Role = "in-order" | "requested" | "repeat" | "test";
@@ -116,11 +119,11 @@ export interface ActiveTick {
   notBefore?: number | undefined;
   /** When its first run started. Set once that run has ended. */
   since?: number | undefined;
-  /** How often it has tried all of its parts, as a fan-out does, and some have failed. */
+  /** How often it has tried all of its parts, as a fan-out does, and some have failed. Later ticks then no longer wait. */
   passes?: number | undefined;
   /** One of its runs died, and may have done the work. */
   hasDied?: true | undefined;
-  /** Its key was unscheduled during its run. It is closed when that ends. */
+  /** Its key was unscheduled during its run. It is closed as `cancelled` then, unless the run succeeded or skipped it. */
   isCancelled?: true | undefined;
 }
 

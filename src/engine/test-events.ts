@@ -4,7 +4,7 @@ import { MINUTE } from "../options/duration.ts";
 import { keeping } from "../options/lists.ts";
 import type { StoreTime } from "../store/store.ts";
 import type { ActiveTick, JobState, PastRun } from "./state.ts";
-import { calm } from "./trouble.ts";
+import { withoutSpentTrouble } from "./trouble.ts";
 
 // No clock is this wrong. A caller whose clock is less so must not have its tick run twice.
 const TEST_AHEAD_MS = 5 * MINUTE;
@@ -25,5 +25,5 @@ export function withoutOldTests(state: JobState, time: StoreTime): JobState {
   };
   const past = keeping(state.past, ({ cause, to }) => cause !== "test" || isTestEvent(to, time));
   const active = keeping(state.active, (each) => !isOver(each));
-  return past === state.past && active === state.active ? state : calm({ ...state, past, active });
+  return past === state.past && active === state.active ? state : withoutSpentTrouble({ ...state, past, active });
 }

@@ -35,16 +35,17 @@ export function afterSuccess(state: JobState, tick: number | undefined): JobStat
   const { trouble } = state;
   if (!trouble) return state;
   const newest = isOlder(tick, trouble.newest?.tick) ? trouble.newest : undefined;
-  return calm({ ...state, trouble: { ...trouble, inARow: 0, newest } });
+  return withoutSpentTrouble({ ...state, trouble: { ...trouble, inARow: 0, newest } });
 }
 
 /** A skip closes its own tick, and makes up for no other. */
 export function afterSkip(state: JobState, tick: number | undefined): JobState {
-  return tick !== undefined && tick === state.trouble?.newest?.tick ? afterSuccess(state, tick) : calm(state);
+  return tick !== undefined && tick === state.trouble?.newest?.tick
+    ? afterSuccess(state, tick)
+    : withoutSpentTrouble(state);
 }
 
-/** Ends the trouble, if nothing is left of it. */
-export function calm(state: JobState): JobState {
+export function withoutSpentTrouble(state: JobState): JobState {
   const { trouble, active } = state;
   const isLeft = trouble?.newest || hasLostTicks(state) || active.some(({ failures }) => failures > 0);
   return isLeft || !trouble ? state : { ...state, trouble: undefined };

@@ -1,5 +1,5 @@
-// The engine's one entry. It asks for the lease with the tick that the planner picks, runs the job once, and
-// records how that ended. Whether another turn follows is up to the caller.
+// One turn: ask for the lease with the tick that the planner picks, run the job once, and record how that ended.
+// Callers come in by `takeTurn`, or by `runTick` to run unguarded. Whether another turn follows is up to them.
 
 import type { Ask } from "./asking.ts";
 import { askForLease, returnLease } from "./asking.ts";
@@ -16,7 +16,7 @@ interface Started {
   durationMs: number;
 }
 
-export type Step<T, Reason> = { turn: Turn; seen: Seen | undefined } & (
+export type TurnResult<T, Reason> = { turn: Turn; seen: Seen | undefined } & (
   | (Started & { kind: "ran"; outcome: Performed<T> })
   | (Started & { kind: "failed"; error: unknown })
   | { kind: "refused"; reason: Reason; seen: Seen }
@@ -34,7 +34,7 @@ export async function runTick<T>(
   tick: number | undefined,
   grant: Grant | undefined,
   job: Job<T>,
-): Promise<Step<T, never>> {
+): Promise<TurnResult<T, never>> {
   const turn = asking.about(tick);
   const { row } = turn;
   const seen = grant?.seen;
@@ -43,15 +43,15 @@ export async function runTick<T>(
   const startedAt = row.host.now();
   // Beside the run, so that it delays nothing, and is done even if the run dies.
   const copying = grant && copyToHistory(turn, grant.leased);
-  let step: Step<T, never>;
+  let taken: TurnResult<T, never>;
   try {
     const outcome = await perform(turn, tick, grant, job);
-    step = { kind: "ran", outcome, tick, durationMs: row.host.now() - startedAt, turn, seen };
+    taken = { kind: "ran", outcome, tick, durationMs: row.host.now() - startedAt, turn, seen };
   } catch (error) {
-    step = { kind: "failed", error, tick, durationMs: row.host.now() - startedAt, turn, seen };
+    taken = { kind: "failed", error, tick, durationMs: row.host.now() - startedAt, turn, seen };
   }
   if (copying) await dropCopied(turn, await copying);
-  return step;
+  return taken;
 }
 
 /** `delivered` is the tick that the caller came for, if any. Rejects only if the store failed. */
@@ -60,7 +60,7 @@ export async function takeTurn<T, Reason>(
   ask: Ask<Reason>,
   job: Job<T>,
   delivered?: number,
-): Promise<Step<T, Reason>> {
+): Promise<TurnResult<T, Reason>> {
   const turn = call.newTurn(delivered);
   const answer = await askForLease(turn, ask);
   if (!answer) return runTick(turn, delivered, undefined, job);

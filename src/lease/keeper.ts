@@ -26,7 +26,7 @@ export interface LeaseCalls {
   /** Gives the expiry that is then stored, or `undefined` when the lease is gone. */
   renew(limit: TimeLimit): Promise<number | undefined>;
   /** Reads afresh, and says whether the lease is certain to be live. */
-  isHeld(limit: TimeLimit): Promise<boolean>;
+  hasLease(limit: TimeLimit): Promise<boolean>;
 }
 
 /** Looks after a lease while its holder works: renews it, and aborts the signal before it ends. */
@@ -165,14 +165,14 @@ export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: Leas
   }
 
   async function whileHeld(call: (limit: TimeLimit) => Promise<boolean>): Promise<void> {
-    let isHeld = false;
+    let hasLease = false;
     try {
-      isHeld = await call({ ...timing.urgentLimit(), signal: stopped() });
+      hasLease = await call({ ...timing.urgentLimit(), signal: stopped() });
     } catch (error) {
       if (!isStopped) throw error;
     }
     if (isStopped) throw lost ?? leaseGone(subject);
-    if (!isHeld) throw lose();
+    if (!hasLease) throw lose();
     letTimersRun ??= guardAgainstStall(host, stopped());
     await letTimersRun();
     // On a short lease, even a brief stall would use up the margin.
@@ -186,7 +186,7 @@ export function keepLease(context: KeeperContext, lease: LeaseTimes, calls: Leas
     hasAborted: () => hasAborted,
     deadline: new Date(host.wallNow() + msToDeadline()),
     whileHeld,
-    assertHeld: () => whileHeld(calls.isHeld),
+    assertHeld: () => whileHeld(calls.hasLease),
     lose,
     stop,
   };

@@ -52,7 +52,7 @@ export function hold(request: LockRequest, lease: LockLease, waitedMs: number): 
   const { deadline, assertHeld, lose, stop } = keepLease(
     { host, stores: settings.stores, latestAt: contender.latestAt, timing, subject, emit: report, abort },
     lease,
-    { renew: contender.renew, isHeld: (limit) => contender.holds(claim.token, limit) },
+    { renew: contender.renew, hasLease: (limit) => contender.holds(claim.token, limit) },
   );
   // A handle may never be released, but its signal aborts in the end.
   signal.addEventListener("abort", contender.close);

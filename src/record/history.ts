@@ -13,12 +13,22 @@ export type ReadPageText = (page: number) => Promise<string | undefined>;
 // Format 2 went on to the next page whether or not it had written the last.
 const MAX_MISSING = 2;
 
+const MAX_READ_TOGETHER = 16;
+
+/** The further back a reader has come, the more it reads at once. So it reads at most half as many again as it needs. */
+function nextToRead(newest: number, number: number): number[] {
+  const count = Math.min(Math.max(1, Math.floor((newest - number) / 2)), MAX_READ_TOGETHER, number + 1);
+  return Array.from({ length: count }, (_, at) => number - at);
+}
+
 export async function* pagesOf(state: JobState, readText: ReadPageText): AsyncGenerator<PastPage & { number: number }> {
   const { history: mark } = state;
   if (!mark) return;
   let missing = 0;
+  let texts: (string | undefined)[] = [];
   for (let number = mark.page; number >= 0 && number > mark.page - MAX_PAGES && missing <= MAX_MISSING; number--) {
-    const text = (await readText(number)) ?? "";
+    if (texts.length === 0) texts = await Promise.all(nextToRead(mark.page, number).map((page) => readText(page)));
+    const text = texts.shift() ?? "";
     const id = pageId(mark, number);
     const current = pageFormat.decode(text, id);
     const page = current.id === id ? current : migrateOldPage(text, id, state);

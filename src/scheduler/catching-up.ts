@@ -8,7 +8,7 @@ import type { SkipReason } from "../engine/outcome.ts";
 import type { Planner } from "../engine/policy.ts";
 import type { Job } from "../engine/run.ts";
 import type { Planning } from "../engine/state.ts";
-import type { Step } from "../engine/turn.ts";
+import type { TurnResult } from "../engine/turn.ts";
 import { takeTurn } from "../engine/turn.ts";
 import { askForNextLeg, deliveryOf, guardPolicy } from "../guard/deliver.ts";
 import type { Delivered, Guarded } from "../guard/options.ts";
@@ -62,20 +62,20 @@ async function takeTurns<T>(
   for (;;) {
     const [room, why] = [roomAfter(0), pace.whyNotAfter(0)];
     const planner: Planner<CatchUpEnd> = (state, time) => planCatchUp(state, { ...catchingUp, room }, time);
-    const step: Step<T, CatchUpEnd> = await takeTurn(call, { planner, from }, job, own);
-    const { turn, seen } = step;
-    if (step.kind === "failed") throw step.error;
+    const taken: TurnResult<T, CatchUpEnd> = await takeTurn(call, { planner, from }, job, own);
+    const { turn, seen } = taken;
+    if (taken.kind === "failed") throw taken.error;
 
-    if (step.kind === "refused") {
-      const { reason: end } = step;
+    if (taken.kind === "refused") {
+      const { reason: end } = taken;
       if (end.reason === "no-room") return { outcome: await leaveRest(turn, end.tick, why), seen };
       if (end.reason !== "too-soon" || !lastRun) {
-        const outcome = skip(turn, end, step.seen);
+        const outcome = skip(turn, end, taken.seen);
         const blocked = BLOCKED[end.reason];
         if (blocked && end.tick !== own) warnOfCut(turn.about(end.tick), end.tick, own, blocked);
         return { outcome, seen };
       }
-      const waitMs = end.startsFrom - step.seen.time.earliest;
+      const waitMs = end.startsFrom - taken.seen.time.earliest;
       const hasRoom = roomAfter(waitMs) === "any" || (roomAfter(waitMs) === "own" && end.tick === own);
       if (!hasRoom) return { outcome: await leaveRest(turn, end.tick, pace.whyNotAfter(waitMs)), seen };
       await sleep(call.host, waitMs);
@@ -83,9 +83,9 @@ async function takeTurns<T>(
       continue;
     }
 
-    const { outcome, tick } = step;
+    const { outcome, tick } = taken;
     lastRun = turn;
-    pace.count(step.durationMs);
+    pace.count(taken.durationMs);
     if (outcome.status === "continued") {
       await askForNextLeg(guarded, tick);
       if (tick !== own) warnOfCut(turn, tick, own, "the job asked to continue later");

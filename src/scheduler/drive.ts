@@ -7,7 +7,7 @@ import type { Invocation } from "../engine/invocation.ts";
 import type { Plan, Planner } from "../engine/policy.ts";
 import type { Job } from "../engine/run.ts";
 import type { JobState } from "../engine/state.ts";
-import type { Step } from "../engine/turn.ts";
+import type { TurnResult } from "../engine/turn.ts";
 import { takeTurn } from "../engine/turn.ts";
 import { MINUTE, SECOND } from "../options/duration.ts";
 import { sleep } from "../store/sleep.ts";
@@ -72,35 +72,35 @@ export async function drive(call: Call, driving: Driving, job: Job<unknown>): Pr
   const whyNotAfterAll = (): Idle | undefined => (stopper?.stopping.aborted ? {} : undefined);
 
   for (;;) {
-    let step: Step<unknown, Idle>;
+    let taken: TurnResult<unknown, Idle>;
     try {
-      step = await takeTurn(call, { planner, from, whyNotAfterAll }, job);
+      taken = await takeTurn(call, { planner, from, whyNotAfterAll }, job);
     } finally {
       // After each run, so that jobs take turns.
       if (hasPlace) room.free();
       hasPlace = false;
     }
 
-    if (step.kind === "refused" && step.reason.needsRoom) {
+    if (taken.kind === "refused" && taken.reason.needsRoom) {
       const waitedFrom = host.now();
       hasPlace = mayStartAfter(0) && (await room.wait(line));
-      if (!hasPlace) return step.seen;
+      if (!hasPlace) return taken.seen;
       hasWaited = true;
       from = host.now() - waitedFrom > FRESH_MS ? "read" : "reply";
-    } else if (step.kind === "refused") {
-      const waitMs = (step.reason.heldUntil ?? Infinity) - step.seen.time.earliest;
-      if (line === "key" || pace.runs() === 0 || !mayStartAfter(waitMs)) return step.seen;
+    } else if (taken.kind === "refused") {
+      const waitMs = (taken.reason.heldUntil ?? Infinity) - taken.seen.time.earliest;
+      if (line === "key" || pace.runs() === 0 || !mayStartAfter(waitMs)) return taken.seen;
       await sleep(host, waitMs, stopper?.stopping);
       from = "read";
     } else {
-      pace.count(step.durationMs);
-      if (step.kind === "failed") driving.onFailure(step.error);
-      else if (step.outcome.status === "continued") {
-        await driving.onContinue(step.tick);
-        if (!stopper || stopper.stopping.aborted) return step.seen;
+      pace.count(taken.durationMs);
+      if (taken.kind === "failed") driving.onFailure(taken.error);
+      else if (taken.outcome.status === "continued") {
+        await driving.onContinue(taken.tick);
+        if (!stopper || stopper.stopping.aborted) return taken.seen;
       }
       const isRecorded: boolean =
-        step.kind === "ran" && step.outcome.status === "ran" && step.outcome.lease === "released";
+        taken.kind === "ran" && taken.outcome.status === "ran" && taken.outcome.lease === "released";
       const last = isRecorded && unlessMoreToDo(call.lastSeen(), driving);
       if (last) return last;
       from = isRecorded ? "reply" : "read";

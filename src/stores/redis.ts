@@ -55,11 +55,11 @@ const nodeRedis = (client: NodeRedis): Driver => ({
 const GET = "return redis.call('MGET', KEYS[1])[1]";
 
 /** Scans one primary after another. The cursor is the server's own, then the primary's number. */
-const scanAll =
-  (driver: Driver): RedisCommands["scan"] =>
-  async (cursor, match, count) => {
+function scanAll(driver: Driver): RedisCommands["scan"] {
+  let arrived: string | undefined;
+  return async (cursor, match, count) => {
     // A client's keyPrefix applies to keys, but not to SCAN. The server says how a key arrives.
-    const arrived = String(await driver.eval("return KEYS[1]", [SHARED_KEY_PREFIX], []));
+    arrived ??= String(await driver.eval("return KEYS[1]", [SHARED_KEY_PREFIX], []));
     const keyPrefix = arrived.slice(0, -SHARED_KEY_PREFIX.length);
     const primaries = driver.primaries().sort((a, b) => (a.address < b.address ? -1 : 1));
     const [from = "0", number = "0"] = cursor.split("@");
@@ -69,6 +69,7 @@ const scanAll =
     const nextAt = after === "0" ? at + 1 : at;
     return [nextAt < primaries.length ? `${after}@${nextAt}` : "0", keys.map((key) => key.slice(keyPrefix.length))];
   };
+}
 
 /**
  * Keeps each row in one key of a Redis server or cluster. Set `maxmemory-policy` to `noeviction`.

@@ -3,7 +3,7 @@ import { endRun } from "../../engine/finish.ts";
 import type { Range, Span } from "../../engine/spans.ts";
 import { covers, within } from "../../engine/spans.ts";
 import type { JobState, Lease } from "../../engine/state.ts";
-import { calm } from "../../engine/trouble.ts";
+import { withoutSpentTrouble } from "../../engine/trouble.ts";
 import { policyOfRow } from "../../scheduler/planner/foresee.ts";
 import { readSchedule } from "../../schedules/stored.ts";
 import type { StoreTime } from "../../store/store.ts";
@@ -34,7 +34,7 @@ function moveCursorBack(state: JobState, time: StoreTime): JobState {
   const now = time.earliest - 1;
   const upToNow = <T extends Span>(span: T): T[] => within(span, { from: 0, to: now }, readSchedule);
   const isFuture = ({ tick = 0 }: { tick?: number | undefined }): boolean => tick > now;
-  return calm({
+  return withoutSpentTrouble({
     ...state,
     cursor: cursor && Math.min(cursor, now),
     scheduledSince: scheduledSince && Math.min(scheduledSince, now),

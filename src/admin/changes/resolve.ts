@@ -5,7 +5,7 @@ import { close, isDone } from "../../engine/past.ts";
 import type { Range, Span } from "../../engine/spans.ts";
 import { countOf, covers, hull, isSingle, only, outside, overlap, spanFrom, without } from "../../engine/spans.ts";
 import type { JobState } from "../../engine/state.ts";
-import { calm } from "../../engine/trouble.ts";
+import { withoutSpentTrouble } from "../../engine/trouble.ts";
 import { toIso } from "../../options/tick.ts";
 import type { Recorded } from "../../record/record.ts";
 import { recordOf, recordOfTick } from "../../record/record.ts";
@@ -50,7 +50,7 @@ function markResolved(state: JobState, range: Range, open: Recorded[]): JobState
     lostEarlier: lostEarlierAfter(state, range),
     trouble: trouble && isInRange(trouble.newest?.tick) ? { ...trouble, inARow: 0, newest: undefined } : trouble,
   };
-  return calm(
+  return withoutSpentTrouble(
     [...open, ...undeliveredIn(state, range)].reduce(
       (next, { from, to, schedule }) => close(next, { from, to, schedule, outcome: "resolved" }, readSchedule),
       cleared,

@@ -11,7 +11,7 @@ import { oldestFirst, only, spanFrom } from "../spans.ts";
 import type { AlertType, ClosedSpan, ErrorText, JobState, Lease, PastRun, RunResult } from "../state.ts";
 import { NEW_JOB } from "../state.ts";
 import { lostSpans } from "../trim.ts";
-import { afterFailure, afterSuccess, calm } from "../trouble.ts";
+import { afterFailure, afterSuccess, withoutSpentTrouble } from "../trouble.ts";
 import type { Check } from "./shape.ts";
 import { COMMON_FIELDS, fields, isErrorText, isLease, isText, listOf, maybeTime, optional, tupleOf } from "./shape.ts";
 import type { StoredError } from "./stored-runs.ts";
@@ -113,7 +113,10 @@ export function withOldTrouble(state: JobState, stored: OldRow, read: ReadSchedu
   const old = checked(stored.trouble, fields({ since: isTime, error: optional(isErrorText) }));
   const { trouble = old && { since: old.since, inARow: 0 } } = replayed;
   const since = old?.since ?? trouble?.since ?? 0;
-  return calm({ ...state, trouble: trouble && { ...trouble, since, error: trouble.error ?? old?.error } });
+  return withoutSpentTrouble({
+    ...state,
+    trouble: trouble && { ...trouble, since, error: trouble.error ?? old?.error },
+  });
 }
 
 /** An incident that was told stays told. A tick that was given up, and of which nobody has heard, still will be. */

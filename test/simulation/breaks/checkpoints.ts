@@ -1,6 +1,6 @@
 import * as commits from "../../../src/engine/commit.ts";
 import * as finishing from "../../../src/engine/finish.ts";
-import * as holding from "../../../src/engine/holding.ts";
+import * as leasedRuns from "../../../src/engine/leased-run.ts";
 import * as batches from "../../../src/fan-out/batch.ts";
 import { type Break, replace } from "./break.ts";
 import { withLimits } from "./faults.ts";
@@ -24,14 +24,14 @@ export const CHECKPOINT_BREAKS: Break[] = [
   {
     name: "saves do not take turns",
     caughtBy: "checkpoint-kept",
-    apply: replace(holding, "hold", (hold) => (turn, grant, abort) => {
+    apply: replace(leasedRuns, "runUnderLease", (runUnderLease) => (turn, grant, abort) => {
       const { row, claimant, timing } = turn;
       async function save(value: unknown): Promise<void> {
         const checkpoint = { value, legs: grant.before.checkpoint?.legs ?? 0 };
         const isSaved = await row.update((state) => finishing.save(state, claimant.token, checkpoint), timing.limit());
         if (!isSaved) throw new Error("The lease is gone.");
       }
-      return { ...hold(turn, grant, abort), save };
+      return { ...runUnderLease(turn, grant, abort), save };
     }),
   },
   {

@@ -1,8 +1,8 @@
 import * as asking from "../../../src/engine/asking.ts";
 import * as facts from "../../../src/engine/facts.ts";
 import * as finishing from "../../../src/engine/finish.ts";
-import * as holding from "../../../src/engine/holding.ts";
 import * as signals from "../../../src/engine/job-signal.ts";
+import * as leasedRuns from "../../../src/engine/leased-run.ts";
 import * as leftovers from "../../../src/engine/leftovers.ts";
 import * as start from "../../../src/engine/start.ts";
 import { NEW_JOB } from "../../../src/engine/state.ts";
@@ -98,8 +98,8 @@ export const JOB_BREAKS: Break[] = [
   {
     name: "a failed release replaces the result",
     caughtBy: "own-result",
-    apply: replace(holding, "hold", (hold) => (turn, grant, abort) => {
-      const held = hold(turn, grant, abort);
+    apply: replace(leasedRuns, "runUnderLease", (runUnderLease) => (turn, grant, abort) => {
+      const held = runUnderLease(turn, grant, abort);
       const end: typeof held.end = async (how) => {
         const ended = await held.end(how);
         if (ended.lease === "unconfirmed") throw new Error("The release failed.");

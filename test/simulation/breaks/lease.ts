@@ -77,7 +77,7 @@ export const LEASE_BREAKS: Break[] = [
       keeper,
       "keepLease",
       (keepLease) => (context, lease, given) =>
-        keepLease(context, lease, { ...given, isHeld: (limit) => given.isHeld(limit).then(() => true) }),
+        keepLease(context, lease, { ...given, hasLease: (limit) => given.hasLease(limit).then(() => true) }),
     ),
   },
   {

@@ -17,31 +17,34 @@ import type { JobState, RunResult } from "./state.ts";
 export type JobEnd = Omit<Ending, "result" | "endedAt" | "inTime"> & { result: Exclude<RunResult, "abandoned"> };
 
 /** What became of the lease, and the result as it is recorded. */
-export interface Ended {
+export interface Settled {
   lease: LeaseEnd;
   result: JobEnd["result"];
 }
 
-interface Recorded extends Ended {
+interface SettledInRow extends Settled {
   /** The row that the result went into, if the store answered. */
   seen: JobState | undefined;
 }
 
 /** A run's side of its lease, from the grant to the release. */
-export interface Holding extends Pick<Run, "deadline" | "assertHeld" | "save" | "commit"> {
+export interface LeasedRun extends Pick<Run, "deadline" | "assertHeld" | "save" | "commit"> {
   hasTriedCommit(): boolean;
   /** Records the result. Never throws, so that the job's own value or error reaches the caller. */
-  end(how: JobEnd): Promise<Ended>;
+  end(how: JobEnd): Promise<Settled>;
 }
 
 /** Under `onStoreError: "run"` nothing is stored, but the signal still aborts in time. */
-export function holdNothing({ row: { host }, timing, subject, emit }: Turn, abort: KeeperContext["abort"]): Holding {
+export function runWithoutLease(
+  { row: { host }, timing, subject, emit }: Turn,
+  abort: KeeperContext["abort"],
+): LeasedRun {
   const startedAt = host.now();
   const refuse = (): Promise<never> => Promise.reject(leaseGone(subject));
   const { deadline, stop } = keepLease(
     { host, latestAt: () => host.now(), timing, subject, emit, abort },
     { startedAt, expiresAt: startedAt + timing.capMs },
-    { renew: refuse, isHeld: refuse },
+    { renew: refuse, hasLease: refuse },
   );
   let hasTriedCommit = false;
   return {
@@ -63,7 +66,7 @@ export function holdNothing({ row: { host }, timing, subject, emit }: Turn, abor
   };
 }
 
-export function hold(turn: Turn, grant: Grant, abort: KeeperContext["abort"]): Holding {
+export function runUnderLease(turn: Turn, grant: Grant, abort: KeeperContext["abort"]): LeasedRun {
   const { row, timing, claimant, policy, subject, emit } = turn;
   const { host, latestAt, update } = row;
   const { token } = claimant;
@@ -74,12 +77,12 @@ export function hold(turn: Turn, grant: Grant, abort: KeeperContext["abort"]): H
   const context = { host, stores: [row.store], latestAt, timing, subject, emit, abort };
   const keeper = keepLease(context, grant.leased.lease, {
     renew: (limit) => update((state, time) => renew(state, token, timing, policy, time), limit),
-    isHeld: (limit) => update((state) => ({ result: isLive(state) }), limit, true),
+    hasLease: (limit) => update((state) => ({ result: isLive(state) }), limit, true),
   });
   const { deadline, assertHeld } = keeper;
   const { save, commit, lastCommit } = startRecording(turn, grant, keeper);
 
-  async function record(how: JobEnd): Promise<Recorded> {
+  async function record(how: JobEnd): Promise<SettledInRow> {
     keeper.stop();
     const moment = host.now();
     const assumedEnd = latestAt(moment);
@@ -90,7 +93,7 @@ export function hold(turn: Turn, grant: Grant, abort: KeeperContext["abort"]): H
         const { next, result: lease } = finish(state, token, ending(), policy);
         return { next, result: { lease, result: how.result, seen: state } };
       }, limit);
-    let outcome: Recorded = { lease: "unconfirmed", result: how.result, seen: undefined };
+    let outcome: SettledInRow = { lease: "unconfirmed", result: how.result, seen: undefined };
     try {
       outcome = await write();
       // The reply showed that the host's clock had stood still, so an idle hold was stamped too early.
@@ -104,7 +107,7 @@ export function hold(turn: Turn, grant: Grant, abort: KeeperContext["abort"]): H
   }
 
   /** Once `run.commit` was called, returning is no success. Only the row tells whether the transaction committed. */
-  async function recordAfterCommit(how: JobEnd): Promise<Ended> {
+  async function recordAfterCommit(how: JobEnd): Promise<Settled> {
     const hasReturned = how.result === "succeeded";
     const { lease, result, seen } = await record(hasReturned ? { result: "failed", error: NOT_COMMITTED } : how);
     const isLikely = hasReturned && lastCommit() === "written";
