@@ -6,7 +6,7 @@ import { memoryStore } from "../../src/index.ts";
 import { redisStore } from "../../src/stores/redis.ts";
 import { distantRedis } from "../distant-redis.ts";
 import { advisoryLock, redisSemaphoreLock, tickguardLock, type WithLock } from "../lock-peers.ts";
-import { heapBytes, interleave, median, noWork, startDelayingProxy } from "../measure.ts";
+import { heapBytes, interleave, median, noWork, repeat, startDelayingProxy } from "../measure.ts";
 import { postgresPoolAt } from "../peers.ts";
 import { type Cell, table } from "../report.ts";
 
@@ -31,9 +31,8 @@ async function compare(label: string, { ours, peer, distance }: Pair, addedMs: n
 }
 
 async function warmUp({ ours, peer }: Pair): Promise<void> {
-  for (const withLock of [ours, peer]) {
-    await Promise.all(Array.from({ length: WARM_UP_LOCKS }, () => withLock(randomUUID(), noWork)));
-  }
+  // One at a time, since calls that come together go in batches, which is other code.
+  for (const withLock of [ours, peer]) await repeat(WARM_UP_LOCKS, () => withLock(randomUUID(), noWork));
 }
 
 async function onRedis(): Promise<Cell[][]> {
@@ -54,11 +53,9 @@ async function onPostgres(): Promise<Cell[]> {
   const address = { port, detail: server.detail };
   const { store } = stack.adopt(await postgres.connect(address), async ({ close }) => void (await close()));
   const pool = stack.adopt(await postgresPoolAt(address), (each) => each.end());
-  return await compare(
-    "PostgreSQL, advisory lock",
-    { ours: tickguardLock(store), peer: advisoryLock(pool), distance },
-    5,
-  );
+  const pair = { ours: tickguardLock(store), peer: advisoryLock(pool), distance };
+  await warmUp(pair);
+  return await compare("PostgreSQL, advisory lock", pair, 5);
 }
 
 /** The heap that each call takes while it waits. `unblock` lets them all go on. */
