@@ -26,4 +26,4 @@ for (let body = await redis.lpop(namespace); body !== null; body = await redis.l
   await consumer({ Records: [{ messageId: "message", body }] }, context);
 }
 redis.disconnect();
-process.send?.(runs, () => process.disconnect());
+process.send?.(runs, () => process.disconnect?.());
