@@ -83,3 +83,40 @@ test.each([
   const { status } = await afterStep(options, aheadMs);
   expect(await status()).toMatchObject({ health: "ok" });
 });
+
+test.each([0, 3])("a run during which the clock stepped ahead skips no tick, with %i runs after it", async (later) => {
+  const { replica, storeClock, time, runs } = deployment({ schedule: { fixedDelay: "1m" } });
+  replica({
+    async work(run, self) {
+      if (runs.length > 1) return;
+      storeClock.aheadMs = 6 * HOUR;
+      // The reply tells the run of the new time.
+      await run.save("half");
+      await self.sleep(1);
+    },
+  });
+  await time.advance((later + 0.5) * MINUTE);
+  storeClock.aheadMs = 0;
+  const before = runs.length;
+  await time.advance(5 * MINUTE);
+  expect(runs.length - before).toBeGreaterThanOrEqual(4);
+});
+
+test("a fixedDelay goes on, though its tick came due while the clock was ahead and did not start", async () => {
+  const { replica, storeClock, time, runs } = deployment({ schedule: { fixedDelay: "1m" } });
+  const first = replica();
+  await time.advance(0.5 * MINUTE);
+  await first.stop();
+  storeClock.aheadMs = 6 * HOUR;
+  // It is stopped while its grant is on the way, and gives the lease back.
+  const stopped = replica();
+  stopped.failNext(undefined, { replyMs: 500 });
+  await time.advance(100);
+  await time.finish(stopped.stop());
+  expect(runs).toHaveLength(1);
+
+  storeClock.aheadMs = 0;
+  replica();
+  await time.advance(5 * MINUTE);
+  expect(runs.length).toBeGreaterThanOrEqual(5);
+});

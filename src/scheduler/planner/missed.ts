@@ -1,7 +1,7 @@
 // Applies `missedTicks`: closes the ticks that will not run. A step that has nothing to do gives the same state.
 
 import { dropDue, dropUnreadable, dueInOrder } from "../../engine/backlog.ts";
-import { endOf, heldUntil, isExhausted } from "../../engine/facts.ts";
+import { endOf, heldUntil, isExhausted, MAX_AHEAD_MS } from "../../engine/facts.ts";
 import { closedAs, giveUp } from "../../engine/past.ts";
 import type { Limits, PlanWarning } from "../../engine/policy.ts";
 import type { Range } from "../../engine/spans.ts";
@@ -49,25 +49,37 @@ export function dropPaused(state: JobState, until: number): JobState {
   return dropDue(state, { from: pausedAt, to: until }, { outcome: "skipped", cause: "paused" }, readSchedule).state;
 }
 
+/** What lies beyond this was stamped while the store's clock was ahead. */
+const horizonOf = ({ planning }: JobState, until: number): number => until + (planning?.jitterMs ?? 0) + MAX_AHEAD_MS;
+
+/** A `fixedDelay` has one tick at a time, so one from the future would keep out every other until then. */
+function dropStray(state: JobState, { until }: Review): JobState {
+  if (state.backlog.length === 0 || delayOf(state.schedule) === undefined) return state;
+  const ahead = { from: horizonOf(state, until) + 1, to: Infinity };
+  return dropDue(state, ahead, { outcome: "missed", cause: "replaced" }, readSchedule).state;
+}
+
 /** From the start to the end of each run in order. An operator's rerun does not do the work of the ticks that come meanwhile. */
-function busyTimes(state: JobState): Range[] {
+function busyTimes(state: JobState, until: number): Range[] {
   const { planning, lease, runs } = state;
   // A timer starts its job only on a tick, so there a hold skips ticks as a run does.
   const held = planning?.wokenBy === "timer" && delayOf(state.schedule) === undefined ? heldUntil(state) : undefined;
-  const ended = runs.flatMap((run, at) => {
-    const next = runs[at - 1] ?? lease;
-    // A run that was stamped while the store's clock was ahead seems to end after the next one has started.
-    const to = next ? Math.min(endOf(run), next.startedAt) : Math.max(endOf(run), held ?? 0);
-    return run.wasOutOfOrder ? [] : { from: run.startedAt, to };
-  });
-  return lease && !state.wasOutOfOrder ? [{ from: lease.startedAt, to: lease.expiresAt }, ...ended] : ended;
+  const times = lease && !state.wasOutOfOrder ? [{ from: lease.startedAt, to: lease.expiresAt }] : [];
+  // After a step of the store's clock, a run can seem to end in the future, or after a later one has started.
+  let nextStart = lease?.startedAt ?? Infinity;
+  for (const run of runs) {
+    const to = nextStart < Infinity ? Math.min(endOf(run), nextStart) : Math.max(endOf(run), held ?? 0);
+    if (!run.wasOutOfOrder && endOf(run) <= horizonOf(state, until)) times.push({ from: run.startedAt, to });
+    nextStart = Math.min(nextStart, run.startedAt);
+  }
+  return times;
 }
 
 /** Not only the latest run counts, since a change of schedule can make a tick due that came during an earlier one. */
 function dropDuringRun(state: JobState, { until }: Review): JobState {
   if (state.planning?.missedTicks !== "skip" || state.backlog.length === 0) return state;
   const { jitterMs = 0 } = state.planning;
-  return busyTimes(state).reduceRight((next, { from, to }) => {
+  return busyTimes(state, until).reduceRight((next, { from, to }) => {
     const during = { from: from - jitterMs + 1, to: Math.min(to - jitterMs - 1, until) };
     return dropDue(next, during, { outcome: "skipped", cause: "running" }, readSchedule).state;
   }, state);
@@ -116,7 +128,7 @@ function keepNewest(state: JobState, { until }: Review): JobState {
 
 export function closeWhatWillNotRun(state: JobState, review: Review): JobState {
   if (state.backlog.length + state.active.length === 0) return state;
-  const steps = [giveUpExhausted, dropDuringRun, dropTooOld, makeWayForLater, keepNewest];
+  const steps = [giveUpExhausted, dropStray, dropDuringRun, dropTooOld, makeWayForLater, keepNewest];
   return steps.reduce((next, step) => step(next, review), dropUnreadable(state, readSchedule));
 }
 
