@@ -93,3 +93,12 @@ test("a tick that was due before the one ahead of it began its legs makes the jo
   await job.wakeAt("1 00:06");
   expect(await job.health()).toBe("overdue");
 });
+
+test("a second incident is told, though the end of the first could not be", async () => {
+  const heard = [];
+  const onAlert = ({ type }) => (type === "gave-up" ? failing() : void heard.push(type));
+  const run = ({ tick }) => stampOf(tick) !== "1 02:00" && failing();
+  const job = overDays({ schedule: "0 * * * *", missedTicks: "latest", maxAttempts: 1, run }, { onAlert });
+  await job.wakeAt("1 00:00", "1 01:00", "1 02:00", "1 03:00", "1 04:00");
+  expect(heard).toEqual(["failing", "failing"]);
+});

@@ -48,6 +48,8 @@ export interface SeenAlert {
   at: number;
   /** Otherwise the receiver was down. */
   isDelivered: boolean;
+  /** Of one that was not delivered: whether the job's health was `ok` just then. */
+  wasWell?: boolean;
 }
 
 /** What an operator would be shown at one instant. */

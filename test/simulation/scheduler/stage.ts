@@ -11,7 +11,7 @@ import { keyOfJob } from "../world/keys.ts";
 import { createNetwork, type HostedStore, type Network, type Traffic, type Write } from "../world/network.ts";
 import { drawOdds, type Process, type ProcessOdds, startProcess } from "../world/process.ts";
 import type { World } from "../world/world.ts";
-import type { Actor, Look, SchedulerHistory } from "./history.ts";
+import type { Actor, Look, SchedulerHistory, SeenAlert } from "./history.ts";
 import type { SchedulerPlan } from "./plan.ts";
 
 /** One job's part in a history. The jobs of one scheduler have the same `network` and `odds`. */
@@ -110,12 +110,14 @@ export function startActor(stages: Stages, name: string): { store: HostedStore; 
 
 /** Notes an alert that has left the library. */
 export function hear(
-  { world, alerts }: Stage,
+  { world, alerts, observer, name }: Stage,
   sender: Actor,
   { type, count, message }: Alert,
   isDelivered = true,
 ): void {
-  alerts.push({ type, count, message, sender, at: world.clock.now(), isDelivered });
+  const seen: SeenAlert = { type, count, message, sender, at: world.clock.now(), isDelivered };
+  alerts.push(seen);
+  if (!isDelivered) void observer.status(name).then((status) => (seen.wasWell = status?.health === "ok"));
   world.reached.add(isDelivered ? `alert: ${type}` : "receiver that is down");
   world.trace?.(sender.name, `${isDelivered ? "alerts" : "fails to alert"}: ${type} (${count}). ${message}`);
 }

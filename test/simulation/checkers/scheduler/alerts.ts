@@ -91,6 +91,8 @@ export function* toldOnce(history: SchedulerHistory): Iterable<string> {
     const isRecent = (each: SeenAlert): boolean =>
       each.type === type && each.at < at && at - each.at < (apartMs ?? 0) && isUntroubled(each.sender);
     if (deliveredIn(history).some(isRecent)) yield `${said}, too soon after the last.`;
+    // The incident is over, though `recovered` waits behind this alert, and is dropped if the job fails again first.
+    if (alert.wasWell) incident = [];
     if (!isOfIncident(alert)) continue;
     if (type === "recovered") {
       if (!previous || (previous.type === "recovered" && isUntroubled(previous.sender)))
