@@ -8,12 +8,14 @@ type Batches = Required<RowStore>;
 
 export interface Ahead {
   store: Store;
+  now(): number;
   /** Moves both clocks to the first second of the next minute. */
   nextMinute(): void;
 }
 
-export function ahead(real: Store): Ahead {
-  let aheadMs = 0;
+/** With a negative `startMs`, the clocks begin in the past. */
+export function ahead(real: Store, startMs = 0): Ahead {
+  let aheadMs = startMs;
   const host = { ...systemHost, now: () => performance.now() + aheadMs, wallNow: () => Date.now() + aheadMs };
   const shift = <T extends { time: StoreTime }>(reply: T): T => ({
     ...reply,
@@ -38,6 +40,7 @@ export function ahead(real: Store): Ahead {
   });
   return {
     store: { ...shifted(real), keys: real.keys && shiftedKeys(real.keys) },
+    now: host.wallNow,
     nextMinute() {
       aheadMs += MINUTE + SECOND - ((Date.now() + aheadMs) % MINUTE);
     },
