@@ -29,7 +29,14 @@ export interface Wanted {
 export function planningOfKey(ofJob: Planning, { timerAt }: Pick<JobState, "timerAt">): Planning {
   // No later tick makes up for a timer, so it is lost if it is given up.
   const missedTicks = timerAt === undefined ? ofJob.missedTicks : "every";
-  return { ...ofJob, missedTicks, isOff: undefined, timeZone: undefined, dialect: undefined };
+  return {
+    ...ofJob,
+    missedTicks,
+    initialDelayMs: undefined,
+    isOff: undefined,
+    timeZone: undefined,
+    dialect: undefined,
+  };
 }
 
 export const repeats = ({ schedule = NO_TICKS }: JobState): boolean => schedule !== NO_TICKS;

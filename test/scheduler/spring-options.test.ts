@@ -65,6 +65,42 @@ describe("initialDelay", () => {
     });
   });
 
+  describe("that a deploy shortens before it has ended", () => {
+    /** A process with a delay of a day is replaced at 12:10 by one with 5 minutes. */
+    async function shorten(job, options) {
+      const first = job.replica(job.build({ jobs: { job: { ...options, initialDelay: "1d" } } }));
+      await job.skipTo("12:10");
+      await first.stop();
+      job.replica(job.build({ jobs: { job: { ...options, initialDelay: "5m" } } }));
+      await job.skipTo("12:45");
+    }
+
+    test.each(["new", "turned on"])("no longer holds back a job that is %s", async (how) => {
+      const options = { schedule: "*/10 * * * *", missedTicks: "every" };
+      const job = scheduled(options);
+      if (how === "turned on") await job.wake(job.build({ jobs: { job: { schedule: false } } }));
+      await shorten(job, options);
+      expect([job.ticks(), await job.health()]).toEqual([["12:20", "12:30", "12:40"], "ok"]);
+    });
+
+    test("no longer skips the keys' ticks of a job that is turned on", async () => {
+      const job = keyed({ missedTicks: "every" });
+      await job.set("cron", "*/10 * * * *");
+      await job.wake(job.build({ jobs: { job: { schedule: false } } }));
+      await shorten(job, { schedule: "dynamic", missedTicks: "every" });
+      expect(job.runs()).toEqual(["cron 12:20@12:20", "cron 12:30@12:30", "cron 12:40@12:40"]);
+    });
+  });
+
+  test("leaves the keys of a job that is turned on healthy, with no tick closed ahead of its time", async () => {
+    const job = keyed({ initialDelay: "1h" });
+    await job.set("cron", "*/10 * * * *");
+    await job.wake(job.build({ jobs: { job: { schedule: false } } }));
+    job.replica();
+    await job.skipTo("12:15");
+    expect(await job.admin.status("job", { key: "cron" })).toMatchObject({ health: "ok" });
+  });
+
   test("holds back a run that the store's outage would leave unguarded", async () => {
     const { process, time, skipTo } = keyed();
     const [self, starts] = [process(), []];

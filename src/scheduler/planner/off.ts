@@ -45,10 +45,14 @@ function withSpell(job: JobState, latest: Range): JobState {
   return { ...job, offSpells: oldestFirst([...longestFirst.slice(0, MAX_EARLIER_SPELLS), latest]) };
 }
 
-/** A dynamic job's spells, with any that is still going on at `now`. */
+/** The latest spell lasts until the end of the `initialDelay` with which the job was turned on, which may lie ahead. */
+export const spellsBefore = (spells: Range[], moment: number): Range[] =>
+  spells.filter(({ from }) => from < moment).map(({ from, to }) => ({ from, to: Math.min(to, moment - 1) }));
+
+/** A dynamic job's spells up to `now`, with any that is still going on. */
 export function spellsUntil(job: JobState, now: number): Range[] {
   const { offSpells = [], offSince = 0 } = notePause(job, now);
-  return isOff(job) ? [...offSpells, { from: offSince, to: now - 1 }] : offSpells;
+  return spellsBefore(isOff(job) ? [...offSpells, { from: offSince, to: Infinity }] : offSpells, now);
 }
 
 /** For a key: skips the ticks of its schedule that came while its job was off or paused. */

@@ -16,7 +16,7 @@ import type { ScheduleText } from "../../options/schedule.ts";
 import { toIso } from "../../options/tick.ts";
 import { readSchedule } from "../../schedules/stored.ts";
 import { collectDue, nextTickOf } from "./due.ts";
-import { isOff, noteSwitch } from "./off.ts";
+import { isOff, noteSwitch, spellsBefore } from "./off.ts";
 
 /** What the code that is running says of the job. */
 export interface Deployed {
@@ -108,6 +108,19 @@ function switchJob(stored: JobState, deployed: Deployed, now: number, firstTick:
   return { state: countChange(state, now), warnings: [{ code: "schedule-changed", message }] };
 }
 
+/** A job that is new or turned on begins when its `initialDelay` ends. Until then, a shorter delay moves that forward. */
+function beginSooner(state: JobState, { initialDelayMs = 0 }: Planning, now: number, firstTick: number): JobState {
+  const { planning, scheduledSince = 0, cursor = 0, unknownUntil, offSpells } = state;
+  const since = Math.max(firstTick, cursor + 1);
+  if (initialDelayMs >= (planning?.initialDelayMs ?? 0) || scheduledSince <= Math.max(now, since)) return state;
+  return {
+    ...state,
+    scheduledSince: since,
+    unknownUntil: Math.min(unknownUntil, since - 1),
+    offSpells: offSpells && spellsBefore(offSpells, since),
+  };
+}
+
 /** `runOnSchedule` skips because that is how it works, and its user has not asked for that. */
 const isSkipByChoice = ({ wokenBy, missedTicks }: Planning): boolean =>
   wokenBy === "scheduler" && missedTicks === "skip";
@@ -127,9 +140,10 @@ const PLANNING_FIELDS = [
  * Brings the row in line with the deployed code, and gives the same state if it is. `now` is the time by which
  * ticks are due, and `firstTick` the earliest that a new job may have.
  */
-export function adopt(state: JobState, deployed: Deployed, moments: { now: number; firstTick: number }): Adopted {
+export function adopt(stored: JobState, deployed: Deployed, moments: { now: number; firstTick: number }): Adopted {
   const { schedule, planning } = deployed;
   const { now, firstTick } = moments;
+  const state = beginSooner(stored, planning, now, firstTick);
   if (!state.planning && state.cursor === undefined) {
     return {
       state: { ...state, schedule, planning, scheduledSince: firstTick, unknownUntil: firstTick - 1 },
