@@ -80,7 +80,7 @@ export function remember(store: RowStore, key: string, reply: Reply, occasion: O
 
   forget(memory, key);
   const { isOwn, doubt } = judge(before, reply, occasion);
-  if (row && before?.row?.rev === row.rev) reply.decoded ??= before.decoded;
+  if (row && before?.row?.state === row.state) reply.decoded ??= before.decoded;
   rows.set(key, { row, clock, decoded: reply.decoded, isOwn, doubt });
   memory.characters += row?.state.length ?? 0;
   while (rows.size > MAX_REMEMBERED_ROWS || memory.characters > MAX_REMEMBERED_CHARACTERS) {

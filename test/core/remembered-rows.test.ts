@@ -225,3 +225,15 @@ describe("the row is read first", () => {
     expect(await store.advanceUntil(guard.run({ name: "job" }, () => {}))).toMatchObject({ lease: "unconfirmed" });
   });
 });
+
+test("a scheduler heeds a row that a person has edited in the database, though its revision is the same", async () => {
+  const { instance, time, rows } = fleet();
+  const jobs = { job: { schedule: "* * * * *", run() {} } };
+  const scheduler = createScheduler({ store: instance().store, log: false, jobs });
+  await time.finish(scheduler.runDue());
+  const { row } = await rows.read(ROW_KEY);
+  const state = JSON.stringify({ ...JSON.parse(row.state), pausedAt: time.now() });
+  await rows.swap(ROW_KEY, row.rev, { rev: row.rev, state });
+  await time.advance(MINUTE);
+  expect((await time.finish(scheduler.runDue())).runs).toEqual([]);
+});

@@ -92,6 +92,17 @@ describe("initialDelay", () => {
     });
   });
 
+  test("still keeps a new job from having ticks, though a deploy changes the schedule meanwhile", async () => {
+    const options = { schedule: "*/10 * * * *", missedTicks: "every", initialDelay: "25m" };
+    const job = scheduled(options);
+    const first = job.replica();
+    await job.skipTo("12:02");
+    await first.stop();
+    job.replica(job.build({ jobs: { job: { ...options, schedule: "*/15 * * * *" } } }));
+    await job.skipTo("12:50");
+    expect(job.ticks()).toEqual(["12:30", "12:45"]);
+  });
+
   test("leaves the keys of a job that is turned on healthy, with no tick closed ahead of its time", async () => {
     const job = keyed({ initialDelay: "1h" });
     await job.set("cron", "*/10 * * * *");

@@ -155,6 +155,10 @@ export function adopt(stored: JobState, deployed: Deployed, moments: { now: numb
 
   if (isOff(state) !== Boolean(planning.isOff)) return switchJob(state, deployed, now, firstTick);
 
+  // It still waits for the end of its first `initialDelay`, so no schedule has had a tick yet.
+  const hasNotBegun = planning.initialDelayMs !== undefined && (state.scheduledSince ?? 0) > now + MINUTE;
+  if (hasNotBegun && schedule !== state.schedule) return { state: { ...state, schedule, planning }, warnings: [] };
+
   // A rate that the platform started has other ticks than the same rate counted from the epoch.
   const isDelivered = planning.wokenBy === "deliveries";
   const hasOtherTicks = schedule !== state.schedule || (!isDelivered && !keepsOwnTime(state));
