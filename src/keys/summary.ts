@@ -17,17 +17,19 @@ const SAMPLE_SIZE = 5;
 export const isAlarming = (state: JobState, time: StoreTime): boolean =>
   state.lease?.hasOverrun === true || failingTick(state, time) !== undefined;
 
-/** Stops once it has more than are counted. */
-async function listAttention(job: DynamicJob): Promise<IndexEntry[]> {
+/** Stops once it has more than are counted. `listedAt` is the time of the first page. */
+async function listAttention(job: DynamicJob): Promise<{ failing: IndexEntry[]; listedAt: number }> {
+  let listedAt = Infinity;
   const entries = new Map<string, IndexEntry>();
   let cursor: string | undefined;
   do {
     const query = { cursor, limit: Math.min(MAX_COUNTED_KEYS, MAX_COUNTED_KEYS + 1 - entries.size) };
     const page = await askIndex(job, (keys, signal) => keys.listAttention(groupOfJob(job), { ...query, signal }));
     for (const entry of page.entries) entries.set(entry.key, entry);
+    listedAt = Math.min(listedAt, page.time.earliest);
     cursor = page.cursor;
   } while (cursor !== undefined && entries.size <= MAX_COUNTED_KEYS);
-  return [...entries.values()];
+  return { failing: [...entries.values()], listedAt };
 }
 
 /** A row that cannot be read is still counted, and must not keep the job's alerts from being sent. */
@@ -42,7 +44,7 @@ async function stateOf(job: DynamicJob, { key, row }: IndexEntry): Promise<JobSt
 }
 
 export async function readKeysSummary(job: DynamicJob): Promise<KeysSummary> {
-  const [{ wakeAts, time }, failing] = await Promise.all([
+  const [{ wakeAts, time }, { failing, listedAt }] = await Promise.all([
     askIndex(job, (keys, signal) => keys.firstWakeAts([groupOfJob(job)], { signal })),
     listAttention(job),
   ]);
@@ -56,7 +58,7 @@ export async function readKeysSummary(job: DynamicJob): Promise<KeysSummary> {
   const failingKeys = keys.filter((_, at) => !areOnlyQueued[at]);
   const haveLostTicks = states.map(hasLostTicks);
   return {
-    readAt: time.earliest,
+    readAt: Math.min(time.earliest, listedAt),
     firstWakeAt: wakeAts[0] === LAST_MOMENT ? undefined : wakeAts[0],
     isEmpty: wakeAts[0] === undefined && failing.length === 0,
     queuedSince: resent.length > 0 ? Math.min(...resent) : undefined,

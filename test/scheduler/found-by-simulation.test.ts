@@ -1,5 +1,8 @@
+import { workersQueue } from "tickguard/workers";
 import { expect, test } from "vitest";
 import { on, overDays, stampOf } from "../support/calendar.ts";
+import { keyed } from "../support/keyed.ts";
+import { today } from "../support/scheduled.ts";
 import { failing, MINUTE, SECOND } from "../support/world.ts";
 
 test("a moved tick that has not come is dropped by the next change, also if the day before had one", async () => {
@@ -101,4 +104,32 @@ test("a second incident is told, though the end of the first could not be", asyn
   const job = overDays({ schedule: "0 * * * *", missedTicks: "latest", maxAttempts: 1, run }, { onAlert });
   await job.wakeAt("1 00:00", "1 01:00", "1 02:00", "1 03:00", "1 04:00");
   expect(heard).toEqual(["failing", "failing"]);
+});
+
+test("a wake-up that listed the failing keys before one was given up does not say that the job has recovered", async () => {
+  const job = keyed({ maxAttempts: 1, run: failing }, { storeTimeout: "5m" });
+  const slow = job.process();
+  const { keys } = slow.store;
+  const { firstWakeAts } = keys;
+  keys.firstWakeAts = (...args) => slow.sleep(2 * MINUTE).then(() => firstWakeAts(...args));
+  // One that only sends to a queue always asks the index.
+  job.launch(job.build({ queue: workersQueue({ send() {}, sendBatch() {} }) }), slow);
+  await job.skipTo("12:01");
+  await job.set("b", { at: today("12:01") });
+  await job.wake();
+  await job.skipTo("12:03");
+  expect([job.reports.length, job.told().join(), await job.health()]).toEqual([1, "gave-up", "failing"]);
+});
+
+test("a moved tick whose forced rerun fails stays moved", async () => {
+  const run = ({ tick }) => stampOf(tick) === "1 03:00" && failing();
+  const job = overDays({ schedule: "0 2 * * *", missedTicks: "every", maxAttempts: 1, run });
+  await job.wakeAt("1 02:00");
+  job.deploy({ schedule: "0 3 * * *" });
+  await job.wakeAt("1 02:30", "1 03:30");
+  await job.admin.trigger("job", { tick: on("1 03:00"), force: true });
+  await job.wakeAt("1 03:31");
+  expect(job.newRuns()).toEqual(["1 02:00", "1 03:00"]);
+  expect(await job.outcomes()).toEqual(["1 02:00 succeeded", "1 03:00 skipped moved"]);
+  expect(job.told("gave-up")).toHaveLength(1);
 });
