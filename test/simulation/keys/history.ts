@@ -48,6 +48,8 @@ export interface Sent {
   key: string;
   at: number;
   by: Waker;
+  /** How many writes had landed by then. */
+  landed: number;
 }
 
 export interface KeyRun {

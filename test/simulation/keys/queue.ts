@@ -6,7 +6,7 @@ import type { Delivered } from "../../../src/scheduler/queue/consume.ts";
 import { queueOf } from "../../../src/scheduler/queue/sender.ts";
 import type { Process } from "../world/process.ts";
 import type { World } from "../world/world.ts";
-import type { Sent, Waker } from "./history.ts";
+import type { KeysHistory, Waker } from "./history.ts";
 
 export const QUEUE_FAULTS = [
   "lost message",
@@ -28,7 +28,11 @@ const MAX_DELIVERIES = 3;
 const THROTTLED = new Error("Too many requests.");
 
 /** `startConsumer` gives each batch a process of its own. */
-export function createQueue(world: World, sent: Sent[], startConsumer: (batch: Delivered[]) => void): FaultyQueue {
+export function createQueue(
+  world: World,
+  { sent, landings }: Pick<KeysHistory, "sent" | "landings">,
+  startConsumer: (batch: Delivered[]) => void,
+): FaultyQueue {
   const { clock, random } = world;
   const odds = random.pick([0, 0.1, 0.3]);
   const gatherMs = random.pick([0, 0, SECOND]);
@@ -75,7 +79,7 @@ export function createQueue(world: World, sent: Sent[], startConsumer: (batch: D
           if (goesWrong("throttled send")) throw THROTTLED;
           for (const { body, delaySeconds } of messages) {
             world.trace?.(process.name, `sends ${body}, to come in ${delaySeconds} s`);
-            sent.push({ key: JSON.parse(body).key, at: clock.now(), by: waker });
+            sent.push({ key: JSON.parse(body).key, at: clock.now(), by: waker, landed: landings.length });
             carry(body, delaySeconds * SECOND);
           }
           await (goesWrong("send whose reply is lost") ? new Promise(() => {}) : process.sleep(random.between(0, 40)));

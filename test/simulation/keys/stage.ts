@@ -37,7 +37,7 @@ export function createStage(world: World, plan: KeysPlan): Stage {
     odds: drawOdds(world, LEASE_MS),
     alertOdds: world.random.pick([0, 0, 0.3]),
   };
-  if (plan.wokenBy === "queue") stage.queue = createQueue(world, stage.sent, (batch) => startConsumer(stage, batch));
+  if (plan.wokenBy === "queue") stage.queue = createQueue(world, stage, (batch) => startConsumer(stage, batch));
   return stage;
 }
 

@@ -6,6 +6,7 @@ import { tickName } from "../../jobs/history.ts";
 import { leaseMs } from "../../jobs/plan.ts";
 import { isLost } from "../../jobs/status.ts";
 import {
+  actionsOn,
   dueAt,
   isGivenUp,
   type Look,
@@ -13,6 +14,7 @@ import {
   runsOf,
   type SchedulerHistory,
   shownOf,
+  wasForced,
   wasRequested,
   wrote,
 } from "../../scheduler/history.ts";
@@ -43,9 +45,13 @@ function longOverdue(history: SchedulerHistory, look: Look): number | undefined 
 /** Under "every" each tick that was given up. Otherwise one that no later tick has made up for. */
 function lostTick(history: SchedulerHistory, { at, ticks }: Look): TickStatus | undefined {
   if (history.plan.policy.missedTicks === "every") return ticks.find(isGivenUp);
-  // A tick that is run again by force has succeeded all the same.
-  const makesUp = ({ tick, status }: TickStatus): boolean =>
-    status === "resolved" || runsOf(history, tick.getTime()).some((run) => mayHaveSucceeded(history, run, at));
+  // A tick that is run again by force has succeeded, or been resolved, all the same.
+  const isResolved = ({ tick, status }: TickStatus): boolean =>
+    status === "waiting" || status === "running"
+      ? actionsOn(history, +tick, ["resolve"], 0, at).some(({ calledAt }) => wasForced(history, +tick, calledAt, at))
+      : status === "resolved";
+  const makesUp = (shown: TickStatus): boolean =>
+    isResolved(shown) || runsOf(history, +shown.tick).some((run) => mayHaveSucceeded(history, run, at));
   const newest = ticks.find((shown) => makesUp(shown) || isGivenUp(shown));
   return newest && isGivenUp(newest) ? newest : undefined;
 }

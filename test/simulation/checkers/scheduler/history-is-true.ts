@@ -71,7 +71,9 @@ function contradiction(history: SchedulerHistory, look: Look, shown: TickStatus)
   if (status === "missed" && history.plan.policy.missedTicks) return "its policy was written down";
   if (reason === "replaced" && status !== "missed" && !history.plan.policy.missedTicks)
     return "nobody consented to that";
-  if (status === "skipped" && runs.length > 0) return `${runs[0]?.call.name} ran it`;
+  // A moved tick is done, so it too stays as it was if a forced rerun fails.
+  const ran = runs.find(({ grantedAt }) => reason !== "moved" || !wasForced(history, tick, 0, grantedAt));
+  if (status === "skipped" && ran) return `${ran.call.name} ran it`;
   if (status === "resolved" && actionsOn(history, tick, ["resolve"], 0, at).length === 0) return "nobody resolved it";
   if ((status === "waiting" || status === "running") && look === history.end) return "nothing more will run";
   return isTrueReason(history, look, tick, reason) ? undefined : "that reason cannot be";
