@@ -85,7 +85,8 @@ async function play(stages: Stages, wake = wakeUp): Promise<SchedulerHistory[]> 
   world.trace?.("platform", "the faults heal");
   if (actions.some(({ verb }) => verb === "pause")) act(stages[0], { verb: "resume" });
   await wakeUntilIdle(stages);
-  const lastTick = plan.versions.at(-1)?.ticks.find((tick) => tick > clock.now()) as number;
+  // A tick that is still waiting out its jitter has had no wake-up either.
+  const lastTick = plan.versions.at(-1)?.ticks.find((tick) => tick + plan.policy.jitter > clock.now()) as number;
   await wakeAfter(stages, lastTick + MAX_JITTER_MS + 2 * SECOND - clock.now());
   // An alert of missed ticks waits for up to a day after the one before it.
   await wakeAfter(stages, DAY + HOUR);
