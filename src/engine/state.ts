@@ -292,7 +292,7 @@ export interface Planning {
 export type Lag = [waitedMs: number, excusedMs: number];
 
 /** It has every field, so that all states have one shape. The rules copy states often, which is then many times faster. */
-export const NEW_JOB: Required<JobState> = {
+export const NEW_JOB: JobState & Record<keyof JobState, unknown> = {
   fence: 0,
   lease: undefined,
   holdUntil: undefined,

@@ -3,6 +3,7 @@ import { expect, onTestFinished } from "vitest";
 import { fakeStore } from "../../harness/fake-store.ts";
 import { fakeTime, NOON } from "../../harness/fake-time.ts";
 import { HOST } from "../../src/store/host.ts";
+import { seededRandom } from "../simulation/world/random.ts";
 
 export const KEY = "default/lock/a";
 
@@ -12,6 +13,9 @@ export function lockWorld({ stores = 1, widthMs = 0, aheadMs = [] } = {}) {
   const backends = Array.from({ length: stores }, (_, at) =>
     fakeStore({ ...time, now: () => time.now() + (aheadMs[at] ?? 0) }, { widthMs }),
   );
+  // A waiter's jitter comes from an id, so those are the same in every run.
+  const random = seededRandom(1);
+  const randomId = () => times(12, () => random.between(0, 35).toString(36)).join("");
   const alive = new Set();
   onTestFinished(() => expect([...alive].map((each) => each.timers()).filter(Boolean), "timers left").toEqual([]));
 
@@ -19,6 +23,7 @@ export function lockWorld({ stores = 1, widthMs = 0, aheadMs = [] } = {}) {
   function process(options = {}) {
     const links = backends.map((backend) => backend.process());
     const [first] = links;
+    first.store[HOST].randomId = randomId;
     for (const link of links) link.store[HOST] = first.store[HOST];
     const events = [];
     const where = stores > 1 ? { stores: links.map((link) => link.store) } : { store: first.store };
