@@ -1,7 +1,8 @@
 import { HOUR, MINUTE, SECOND } from "../../../../src/options/duration.ts";
 import { NonRetryableError } from "../../../../src/scheduler/index.ts";
 import { isRecorded, pairs, runsByTick, type SeenRun, tickName, wasReplaced } from "../../jobs/history.ts";
-import { dueAt, type SchedulerHistory, wasRemoved, wasRequested } from "../../scheduler/history.ts";
+import { leaseMs } from "../../jobs/plan.ts";
+import { dueAt, type SchedulerHistory, wasRemoved, wasRequested, wrote } from "../../scheduler/history.ts";
 import { maxAgeOf } from "../../scheduler/plan.ts";
 
 /** A tick that nobody asked for came due, is not early, and is not too old or from the time of a run. */
@@ -27,7 +28,10 @@ export function* onlyDue(history: SchedulerHistory): Iterable<string> {
     const isTimed = isRecorded(earlier) && !wasReplaced(history, earlier) && !earlier.call.process.freeze?.stopsClock;
     // Trying failed ids again does not do the work of the ticks that come meanwhile.
     const dropsTicks = missedTicks === "skip" && !(plan.work === "fan-out" && earlier.attempt > 1);
-    if (dropsTicks && cameDuring && isTimed && attempt === 1)
+    // A run that has committed is recorded though it outlasts its lease, and a later grant may be stamped again after its end.
+    const leaseEnd = Math.max(earlier.call.calledAt + leaseMs(plan), earlier.commits[0] ?? Infinity);
+    const tookOver = call.process !== earlier.call.process && wrote(call, leaseEnd, earlier.endedAt);
+    if (dropsTicks && cameDuring && isTimed && !tookOver && attempt === 1)
       yield `${call.name} ran ${tickName(tick)}, which came during ${earlier.call.name}.`;
   }
 }
