@@ -14,13 +14,17 @@ import {
 } from "../../scheduler/history.ts";
 import { mayBeExhausted } from "./none-missing.ts";
 
-/** The ticks that it has certainly asked for. Without force, a backfill leaves out those that may have been dealt with. */
+/**
+ * The ticks that it has certainly asked for. A backfill may miss one that comes due between its read and its write.
+ * Without force, it also leaves out those that may have been dealt with.
+ */
 function ticksAskedFor(history: SchedulerHistory, action: Action, at: number): number[] {
   if (action.verb === "trigger") return action.span ? [action.span.from] : [];
   const mayBeLeft = (tick: number): boolean =>
     runsOf(history, tick).some((run) => mayHaveSucceeded(history, run, at)) ||
     actionsOn(history, tick, ["resolve"], 0, at).length > 0;
-  return dueAt(history, at).sure.filter((tick) => names(action, tick) && (action.force || !mayBeLeft(tick)));
+  const due = dueAt(history, at).sure.filter((tick) => tick <= action.calledAt);
+  return due.filter((tick) => names(action, tick) && (action.force || !mayBeLeft(tick)));
 }
 
 /** A backfill leaves a tick that is running to that run. */
