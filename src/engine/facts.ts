@@ -26,7 +26,8 @@ export const ownLease = ({ lease }: JobState, token: string): Lease | undefined 
 export const hasCommitted = ({ lease, runs }: Pick<JobState, "lease" | "runs">): boolean =>
   lease !== undefined && runs[0]?.token === lease.token && runs[0].result === "succeeded";
 
-export const endOf = ({ startedAt, durationMs }: PastRun): number => startedAt + durationMs;
+export const endOf = ({ startedAt, durationMs }: Pick<PastRun, "startedAt" | "durationMs">): number =>
+  startedAt + durationMs;
 
 /** A hold of 0 is none. Stamped from `time.latest`, it would still hold for the width of the clock. */
 export const holdEnd = (from: number, holdMs: number | undefined): number | undefined =>

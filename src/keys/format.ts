@@ -5,7 +5,7 @@ import { anyJobFormat } from "../engine/formats/any.ts";
 import type { JobState } from "../engine/state.ts";
 import { DAY, MINUTE } from "../options/duration.ts";
 import { nextStart } from "../scheduler/planner/foresee.ts";
-import type { Format } from "../store/format.ts";
+import { type Format, MAX_TIME } from "../store/format.ts";
 import { exactly } from "../store/store.ts";
 
 /** How long a key that is finished or unscheduled is remembered, so that a repeated request runs nothing twice. */
@@ -14,7 +14,7 @@ export const REMEMBERED_MS = 7 * DAY;
 const SPARE_MS = 2 * MINUTE;
 
 /** The `wakeAt` of a paused key. It never comes, but keeps the key in the index, where an operator can find it. */
-export const LAST_MOMENT = 8.64e15;
+export const LAST_MOMENT = MAX_TIME;
 
 // Seen from here, no stamp in the row lies ahead.
 const END_OF_TIME = exactly(Infinity);

@@ -10,7 +10,7 @@ import type { WakeableJob } from "./contract.ts";
 import type { PlannedJob } from "./job.ts";
 import type { OnLook } from "./ping.ts";
 import { nextStart } from "./planner/foresee.ts";
-import { isOff } from "./planner/off.ts";
+import { standsStill } from "./planner/off.ts";
 import { nothingYet } from "./report.ts";
 import type { Site } from "./site.ts";
 import { wakeFixed } from "./wake.ts";
@@ -25,7 +25,7 @@ function untilNextTick({ schedule }: PlannedJob, now: number): number {
 }
 
 export function untilNextStart({ state, time }: Seen, job: PlannedJob): number {
-  if (state.pausedAt !== undefined || state.objection !== undefined || isOff(state)) return Infinity;
+  if (standsStill(state)) return Infinity;
   const takenUntil = liveLease(state, time)?.expiresAt ?? state.queued?.resendAt;
   if (takenUntil === undefined) return (nextStart(state, time)?.at ?? Infinity) - time.earliest;
   // The replica that runs it may die, or may be gone by the next tick.

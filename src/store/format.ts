@@ -27,8 +27,8 @@ export interface Versioned {
 /** The format of a lock and of a guard's job. */
 export const READER_VERSION = 1;
 
-// The last moment that a Date can hold.
-const MAX_TIME = 8.64e15;
+/** The last moment that a Date can hold. */
+export const MAX_TIME = 8.64e15;
 
 /** For checking a stored field. A comparison alone would let `null` and digits in quotes pass. */
 export const isTime = (value: unknown): value is number => typeof value === "number" && value >= 0 && value <= MAX_TIME;

@@ -4,6 +4,7 @@ import type { ScheduleText, StoredSchedule } from "../../options/schedule.ts";
 import type { Format } from "../../store/format.ts";
 import { isCount, isTime } from "../../store/format.ts";
 import { rowKey } from "../../store/keys.ts";
+import { endOf } from "../facts.ts";
 import { fields, isErrorText, isFence, isText, listOf, optional, tupleOf } from "../formats/shape.ts";
 import type { StoredSpan } from "../formats/stored-spans.ts";
 import { CLOSED_KINDS, decodeSchedules, decodeSpans, encodeSchedules, encodeSpans } from "../formats/stored-spans.ts";
@@ -67,8 +68,6 @@ export const pageKey = (namespace: string, job: { name: string; key?: string | u
 
 export const entriesOf = ({ runs }: JobState): Entry[] =>
   runs.map(({ token, ...run }) => ({ ...run, tick: run.tick ?? run.startedAt }));
-
-const endOf = ({ startedAt, durationMs }: Entry): number => startedAt + durationMs;
 
 /** `runs` are those of one tick. An entry may stand for several legs already, so the one that ended last is the latest. */
 function joinRuns(runs: [Entry, ...Entry[]]): Entry {

@@ -2,19 +2,16 @@
 
 import { isOutage } from "../../engine/asking.ts";
 import type { Seen } from "../../engine/claim.ts";
-import { anyJobFormat } from "../../engine/formats/any.ts";
 import { logRuns } from "../../engine/log.ts";
 import { reportError } from "../../engine/on-error.ts";
 import type { JobState } from "../../engine/state.ts";
 import { resentSince, wakeAtOf } from "../../keys/format.ts";
-import { keyInRow, keyStoreOf, limitFor } from "../../keys/rows.ts";
+import { keyInRow, keyStoreOf, limitFor, openOwnRow } from "../../keys/rows.ts";
 import { isAlarming } from "../../keys/summary.ts";
 import { MINUTE, SECOND } from "../../options/duration.ts";
 import { hostOf } from "../../store/host.ts";
 import type { IndexEntry } from "../../store/key-store.ts";
-import { rowKey } from "../../store/keys.ts";
 import type { Reply } from "../../store/remembered.ts";
-import { openRow } from "../../store/row.ts";
 import { shareRow } from "../../store/shared-row.ts";
 import type { ClockReading } from "../../store/store-clock.ts";
 import { FRESH_MS, MAX_WAKE_UP_MS } from "../drive.ts";
@@ -73,7 +70,7 @@ export function createCrew(job: PlannedJob, site: Site, lookout?: Lookout, atOnc
   const concurrency = atOnce ?? config.concurrency ?? DEFAULT_CONCURRENCY;
   const dynamic = dynamicJobAt(job, site);
   const host = hostOf(site.store);
-  const jobRow = openRow(site, rowKey(site.namespace, "job", config.name), anyJobFormat);
+  const jobRow = openOwnRow(dynamic);
   const updateJob = shareRow(jobRow);
   const readJob = (): Promise<JobState> => jobRow.update((fresh) => ({ result: fresh }), limitFor(dynamic), true);
   const lane = createRoom((open) => open < concurrency, lookout?.stopping);

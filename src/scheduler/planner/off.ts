@@ -14,6 +14,10 @@ const MAX_EARLIER_SPELLS = 8;
 
 export const isOff = ({ planning }: Pick<JobState, "planning">): boolean => planning?.isOff === true;
 
+/** Whether nothing starts until an operator or a deploy changes that. */
+export const standsStill = (state: JobState): boolean =>
+  state.pausedAt !== undefined || state.objection !== undefined || isOff(state);
+
 /** `false` does not tell whether the job is dynamic, so it stays what it was. */
 export const keepingKind = (planning: Planning, stored: JobState): Planning =>
   planning.isOff && stored.planning?.isDynamic ? { ...planning, isDynamic: true } : planning;

@@ -5,7 +5,7 @@ import type { JobState } from "../../engine/state.ts";
 import { HOUR, MINUTE } from "../../options/duration.ts";
 import type { StoreTime } from "../../store/store.ts";
 import { nextStart } from "../planner/foresee.ts";
-import { isOff } from "../planner/off.ts";
+import { standsStill } from "../planner/off.ts";
 
 /** What may start before the next wake-up is sent by this one, with a delay. */
 export const AHEAD_MS = MINUTE;
@@ -19,8 +19,7 @@ export const isAwaited = ({ queued }: JobState, time: StoreTime): boolean =>
 
 /** For a state as its planner left it. Gives nothing if no run can start within a minute. */
 export function delayToStart(state: JobState, time: StoreTime): number | undefined {
-  if (liveLease(state, time) || state.pausedAt !== undefined || state.objection !== undefined || isOff(state))
-    return undefined;
+  if (liveLease(state, time) || standsStill(state)) return undefined;
   const waitMs = (nextStart(state, time)?.at ?? Infinity) - time.earliest;
   return waitMs <= AHEAD_MS ? Math.max(0, waitMs) : undefined;
 }
