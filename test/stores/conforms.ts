@@ -73,13 +73,16 @@ export function commitConforms(title, open, options?) {
   });
 }
 
-export async function listKeys(store, prefix) {
-  const keys = new Set();
+/** Of every page, since one may be empty, and a row may turn up twice. */
+export async function listRows(store, prefix) {
+  const rows = new Map();
   for (let page = await store.list(prefix); ; page = await store.list(prefix, page.cursor)) {
-    for (const { key } of page.rows) keys.add(key);
-    if (page.cursor === undefined) return [...keys].sort();
+    for (const row of page.rows) rows.set(row.key, row);
+    if (page.cursor === undefined) return [...rows.values()];
   }
 }
+
+export const listKeys = async (store, prefix) => (await listRows(store, prefix)).map(({ key }) => key).sort();
 
 /** Hands out the same few in turn, so that rivals differ and the server is spared hundreds of connections. */
 export function inTurn(items) {

@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { startFaultProxy } from "../../harness/proxies/fault-proxy.ts";
 import { findRedis } from "../../harness/servers/redis.ts";
 import { startUpstash, type UpstashServer } from "../../harness/servers/upstash-bridge.ts";
+import { listRows } from "./conforms.ts";
 
 test("a URL in place of a client is refused at once", () => {
   expect(() => upstashStore("https://example.upstash.io")).toThrow(ConfigError);
@@ -109,7 +110,7 @@ describe.skipIf(!(await findRedis()))("on a real Redis", () => {
     await upstash.redis.mset("mixed/1", "tickguard a {}", "tickguard:mixed/2", "42");
     await upstash.redis.hset("tickguard:mixed/3", "field", "value");
     await connect().swap("mixed/4", undefined, { rev: "a", state: "{}" });
-    expect((await connect().list("mixed/")).rows).toEqual([{ key: "mixed/4", rev: "a", state: "{}" }]);
+    expect(await listRows(connect(), "mixed/")).toEqual([{ key: "mixed/4", rev: "a", state: "{}" }]);
   });
 
   test("a lease and its record outlive a restart of the server", async () => {
