@@ -109,8 +109,11 @@ export async function openPage(page: string, tarball: string) {
     });
   }
 
-  /** Writes the files and runs the commands under these headings. A command that matches `server` is left running. */
-  async function follow(headings: RegExp, server?: { command: RegExp; ready?: RegExp }) {
+  /**
+   * Writes the files and runs the commands under these headings. A command that matches `server` is left running, and
+   * the next waits until it has logged `ready`, as a reader would.
+   */
+  async function follow(headings: RegExp, server?: { command: RegExp; ready: string | RegExp }) {
     for (const { lang, text } of blocksUnder(headings, markdown)) {
       if (lang === "diff") {
         patch(fileNameOf(text), text);
@@ -118,7 +121,7 @@ export async function openPage(page: string, tarball: string) {
         write(fileNameOf(text), text);
       } else if (server?.command.test(text)) {
         start(text);
-        if (server.ready) await logs(server.ready);
+        await logs(server.ready);
       } else {
         for (const command of text.split("\n")) await run(command);
       }

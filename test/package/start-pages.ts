@@ -58,13 +58,13 @@ export function describeStartPages(tarball: () => string) {
 
     test("on Lambda", options, async () => {
       const reader = await openPage("docs/start/lambda.md", tarball());
-      await reader.follow(STEPS, { command: /node local/ });
+      await reader.follow(STEPS, { command: /node local/, ready: ERROR });
       await expectRetryOnAdminPage(reader);
     });
 
     test("on Node", options, async () => {
       const reader = await openPage("docs/start/node.md", tarball());
-      await reader.follow(STEPS, { command: /node jobs/ });
+      await reader.follow(STEPS, { command: /node jobs/, ready: ERROR });
       await expectRetryOnAdminPage(reader);
     });
 
@@ -72,14 +72,14 @@ export function describeStartPages(tarball: () => string) {
       const reader = await openPage("docs/start/nestjs.md", tarball());
       for (const [file, text] of Object.entries(newProject)) reader.write(file, text);
       await reader.run("npm install @nestjs/common @nestjs/core @types/node typescript");
-      await reader.follow(STEPS, { command: /npm run start/ });
+      await reader.follow(STEPS, { command: /npm run start/, ready: ERROR });
       await expectRetryOnAdminPage(reader);
     });
   });
 
   test("the README's first job runs in an empty folder", { timeout: 180_000 }, async () => {
     const reader = await openPage("README.md", tarball());
-    await reader.follow(/^tickguard$/, { command: /node jobs/ });
+    await reader.follow(/^tickguard$/, { command: /node jobs/, ready: "Sending" });
     await reader.logs(/Sending the invoices for \d{4}-/);
   });
 }
