@@ -1,6 +1,6 @@
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, request } from "node:http";
 import { text } from "node:stream/consumers";
-import { type Listening, listen } from "../loopback.ts";
+import { freePort, type Listening, listen } from "../loopback.ts";
 
 export interface Seen {
   path: string;
@@ -116,7 +116,7 @@ export async function startFaultProxy(
     const handled = handle().catch(cut);
   });
 
-  const http = await listen(server);
+  const http = await listen(server, await freePort());
   return {
     ...http,
     requests,

@@ -34,9 +34,13 @@ const pathFolders = (): string[] => (process.env.PATH ?? "").split(delimiter).fi
 // A conda prefix cannot be moved into place, so a marker tells a whole one from one in the making.
 const marker = (conda: string): string => join(TOOLS, conda, ".complete");
 
-function locate({ command, conda, folders }: Program): string | undefined {
+// apt puts a program in place before it has set up what the program needs.
+const aptMarker = (apt: string): string => join(LOCK, apt);
+
+function locate({ command, conda, apt, folders }: Program): string | undefined {
   const own = conda && existsSync(marker(conda)) ? [join(TOOLS, conda, "bin")] : [];
-  return lookIn([...pathFolders(), ...(folders?.() ?? []), ...own], command);
+  const path = lookIn([...pathFolders(), ...(folders?.() ?? []), ...own], command);
+  return apt && existsSync(aptMarker(apt)) ? undefined : path;
 }
 
 /** Test files run in processes of their own, so a folder is the lock. Its holder keeps it fresh. */
@@ -72,6 +76,8 @@ async function installFromConda({ conda }: Program): Promise<void> {
 
 async function installFromApt({ apt }: Program): Promise<void> {
   if (!apt || process.getuid?.() !== 0 || !lookIn(pathFolders(), "apt-get")) return;
+  // It goes with the lock.
+  writeFileSync(aptMarker(apt), "");
   await run("apt-get", ["update", "-qq"]);
   await run("apt-get", ["install", "-qqy", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=120", apt]);
 }

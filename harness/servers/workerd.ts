@@ -84,7 +84,9 @@ export async function startWorker(
     miniflare,
     logs,
     async call<T>(path: string, input: unknown = {}) {
-      const response = await fetch(new URL(path, url), { method: "POST", body: JSON.stringify(input) });
+      // workerd closes an idle connection after five seconds, and a request that is sent just then fails.
+      const headers = { connection: "close" };
+      const response = await fetch(new URL(path, url), { method: "POST", headers, body: JSON.stringify(input) });
       if (!response.ok) throw new Error(await response.text());
       return (await response.json()) as T;
     },

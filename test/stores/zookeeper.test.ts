@@ -4,6 +4,7 @@ import zookeeper from "node-zookeeper-client";
 import { ConfigError } from "tickguard";
 import { zooKeeperStore } from "tickguard/zookeeper";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { freePort } from "../../harness/loopback.ts";
 import { startTcpProxy } from "../../harness/proxies/tcp-proxy.ts";
 import type { Server } from "../../harness/servers/server.ts";
 import { findZooKeeper, startZooKeeper } from "../../harness/servers/zookeeper.ts";
@@ -36,7 +37,7 @@ describe.skipIf(!(await findZooKeeper()))("ZooKeeper", () => {
 
   /** `expire` ends the session while the client is cut off, as the server does when one times out. */
   async function openExpirable() {
-    let link = await startTcpProxy(server.port, () => undefined);
+    let link = await startTcpProxy(server.port, () => undefined, await freePort());
     onTestFinished(() => link.stop());
     const client = open({}, `${server.host}:${link.port}`);
     await once(client, "connected");
