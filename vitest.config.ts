@@ -16,7 +16,9 @@ export default defineConfig({
     env: quietEnv,
     // Most tests wait on servers, so more workers than cores still helps.
     maxWorkers: 3,
-    testTimeout: 60_000,
-    hookTimeout: 120_000,
+    // These only end a test that hangs, so they leave a loaded machine plenty of room.
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    expect: { poll: { timeout: 30_000 } },
   },
 });

@@ -62,8 +62,11 @@ test("output that is larger than a pipe's buffer arrives whole, with the exit co
   expect([code, JSON.parse(out).jobs.length]).toEqual([3, 1006]);
 });
 
+// Outside the tests, whose time an installation would use up.
+const [hasRedis, hasPostgres] = [await findRedis(), await findPostgres()];
+
 test("the client redis connects again when its connection drops during a run", async ({ skip }) => {
-  skip(!(await findRedis()));
+  skip(!hasRedis);
   const { url, stop } = await startRedis();
   onTestFinished(stop);
   const drop = `require("node:net").connect(${new URL(url).port},"127.0.0.1").end("CLIENT\\x20KILL\\x20TYPE\\x20normal\\r\\n").pipe(process.stdout)`;
@@ -72,10 +75,10 @@ test("the client redis connects again when its connection drops during a run", a
 });
 
 test.for([
-  ["redis", findRedis, startRedis, "9 passed."],
-  ["postgres", findPostgres, startPostgres, "7 passed, 1 not checked."],
-])("the client %s serves where the first choice is not installed", async ([, find, start, tally], { skip }) => {
-  skip(!(await find()));
+  ["redis", hasRedis, startRedis, "9 passed."],
+  ["postgres", hasPostgres, startPostgres, "7 passed, 1 not checked."],
+])("the client %s serves where the first choice is not installed", async ([, isThere, start, tally], { skip }) => {
+  skip(!isThere);
   const { url, stop } = await start();
   onTestFinished(stop);
   expect(await tickguard(`init --timeout 30s --store ${url}`)).toMatchObject({ code: 0, err: "" });

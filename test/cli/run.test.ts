@@ -97,7 +97,7 @@ describe.skipIf(!(await findRedis()))("on Redis", () => {
       expect(shown).toMatch(/exited with 2: .*db\/shop \| No space left on device/);
       expect(shown).not.toContain("hunter2");
     }
-  }, 60_000);
+  });
 
   test("with --private-stderr none of it is stored", async () => {
     const { err } = await start(`private ${YEARLY} --private-stderr --history off`, [

@@ -2,12 +2,9 @@ import { execFile } from "node:child_process";
 import { globSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { test, vi } from "vitest";
+import { test } from "vitest";
 import { writePageFiles } from "./page-files.ts";
 import { root } from "./pages.ts";
-
-// Each test starts a test runner and workerd, which is slow on a loaded machine.
-vi.setConfig({ testTimeout: 180_000 });
 
 const { folder, files } = writePageFiles("docs/guides/testing.md");
 const examples = join(root, "test/testing/examples");
@@ -30,6 +27,7 @@ test.concurrent("the node:test files that it links to pass", async ({ expect }) 
 });
 
 test.concurrent("the Vitest file that it links to passes inside workerd", async ({ expect }) => {
-  const report = await node(join(examples, "worker"), join(root, "node_modules/vitest/vitest.mjs"), "run");
+  const vitest = join(root, "node_modules/vitest/vitest.mjs");
+  const report = await node(join(examples, "worker"), vitest, "run", "--testTimeout=60000");
   expect(report).toMatch(/Tests +2 passed \(2\)/);
 });

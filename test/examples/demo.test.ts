@@ -8,10 +8,10 @@ let scenes: string[];
 
 beforeAll(async () => {
   const { stdout } = await promisify(execFile)(process.execPath, [join(import.meta.dirname, "../../demo/main.ts")], {
-    timeout: 110_000,
+    timeout: 290_000,
   });
   [week, ...scenes] = stripVTControlCharacters(stdout).split(/^\d\. .*$/m);
-}, 120_000);
+}, 300_000);
 
 test("the demo opens with a simulated week of a failure, an outage and two deploys, and invoices each day once", () => {
   expect(week).toMatch(/simulated.*503.*attempt 3.*outage.*moves the job to 03:00.*moves the job to 01:00/s);

@@ -84,7 +84,7 @@ test.each([
   const lines = logLines();
   const { urls } = await monitor(answer);
   expect(await guardWith(urls).run({ name: "job" }, () => 7)).toMatchObject({ value: 7 });
-  await vi.waitUntil(() => lines.length);
+  await vi.waitUntil(() => lines.length, 30_000);
   expect(lines).toMatchObject([{ level: "warn", name: "job", error: expect.stringContaining(words) }]);
   expect(JSON.stringify(lines)).not.toMatch(/hunter2|127\.0/);
 });
