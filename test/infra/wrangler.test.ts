@@ -1,11 +1,12 @@
 import { execFile } from "node:child_process";
-import { appendFile, cp, mkdtemp, rm } from "node:fs/promises";
+import { appendFile, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { createTestHarness } from "wrangler";
 import { quietEnv } from "../../harness/quiet-env.ts";
+import { copySource } from "../support/copy-source.ts";
 
 const root = join(import.meta.dirname, "../..");
 const home = await mkdtemp(join(tmpdir(), "tickguard-wrangler-"));
@@ -79,7 +80,7 @@ test("the generated Env types are current: if not, run `npm run types`", async (
 
 test("a variable that the types lack is noticed", async () => {
   const copy = join(home, "copy");
-  for (const name of ["workers", "wrangler.toml"]) await cp(join(root, name), join(copy, name), { recursive: true });
+  for (const name of ["workers", "wrangler.toml"]) await copySource(join(root, name), join(copy, name));
   await appendFile(join(copy, "wrangler.toml"), '\n[env.preview.vars]\nADDED = "1"\n');
   await expect(checkTypes(copy)).rejects.toThrow("out of date");
 });

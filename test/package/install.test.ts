@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { entries } from "../../scripts/entries.ts";
 import { allBrokenLinks } from "../docs/broken-links.ts";
+import { copySource } from "../support/copy-source.ts";
 import { describeStartPages } from "./start-pages.ts";
 import { userEnv as env } from "./user-env.ts";
 
@@ -31,7 +32,7 @@ async function pack() {
   const loose = files.filter((file) => file.isFile()).map((file) => file.name);
   const shipped = manifest.files.map((pattern) => pattern.split("/")[0]).filter((name) => name !== "dist");
   for (const name of new Set(["src", "scripts", ...loose, ...shipped])) {
-    await cp(join(root, name), join(copy, name), { recursive: true });
+    await copySource(join(root, name), join(copy, name));
   }
   await symlink(join(root, "node_modules"), join(copy, "node_modules"));
   // npm prints the file's name, and the build must add nothing.
