@@ -36,10 +36,17 @@ export async function tabTo(name: string): Promise<void> {
   }
 }
 
+/** Waits until the view has been replaced. A click that comes just as that happens is lost. */
+export async function refreshed(act: () => Promise<unknown>): Promise<void> {
+  const view = await page.locator("#live").elementHandle();
+  await act();
+  await view.waitForElementState("hidden");
+}
+
 /** Confirms the open dialog, and gives what the page then says. */
 export async function confirm(): Promise<string> {
   await page.clock.runFor(SECOND);
-  await page.click("#confirm");
+  await refreshed(() => page.click("#confirm"));
   return page.locator("#result p, #refusal:visible").evaluate((notice) => notice.firstChild.textContent);
 }
 export const act = (name) => button(name).click().then(confirm);

@@ -27,6 +27,7 @@ import {
   loaded,
   open,
   page,
+  refreshed,
   shows,
   signIn,
   useBrowser,
@@ -40,9 +41,7 @@ const firstRow = () => page.locator(".row h3, .lock h3").first().innerText();
 
 async function searchFor(text: string): Promise<void> {
   await page.fill("#search", text);
-  const answered = page.waitForResponse((response) => new URL(response.url()).searchParams.get("q") === text);
-  await page.clock.runFor(SECOND);
-  await answered;
+  await refreshed(() => page.clock.runFor(SECOND));
 }
 
 async function tenants(count: number) {
@@ -255,7 +254,7 @@ describe.skipIf(!hasBrowser)("the page in Chromium", { timeout: 180_000 }, () =>
     onTestFinished(() => lock.release().then(async () => void (await (await waiting).release())));
     await open({ store });
     await searchFor("42");
-    await expect.poll(firstRow).toMatch(/^billing 42\s*$/);
+    expect(await firstRow()).toMatch(/^billing 42\s*$/);
 
     await goTo("?name=billing");
     await searchFor("42");
