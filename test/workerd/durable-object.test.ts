@@ -37,6 +37,7 @@ describe("a watched object", () => {
   beforeEach(async () => {
     name = crypto.randomUUID();
     key = `default/job/${name}`;
+    await worker.call("watch", { key });
     await arrange();
   });
 
@@ -49,7 +50,7 @@ describe("a watched object", () => {
 
   test("a cold run is a read and two swaps, a skip is one read, and neither calls the index once it is listed", async () => {
     await run({ name });
-    await soon(async () => (await calls("markListed")).length - (await calls("addToIndex")).length).toBe(0);
+    await soon(() => calls("markListed")).toHaveLength((await calls("listing")).length);
     expect(await listed(key)).toEqual([key]);
 
     await arrange();
@@ -72,7 +73,7 @@ describe("a watched object", () => {
   describe.for(["before", "after"])("that is reset %s a write", (when) => {
     test.for([
       ["the acquire", 1, {}],
-      ["a renewal", 2, { heartbeat: "1s", awaitsRenewal: true }],
+      ["a renewal", 2, { heartbeat: "2s", awaitsRenewal: true }],
       ["the release", 2, {}],
     ])("is asked again during %s, and the job runs once", async ([, nth, options]) => {
       await arrange({ reset: { nth, when } });
@@ -113,7 +114,8 @@ describe("a watched object", () => {
 
   test("moves an alarm that finds the row still in use", async () => {
     const deleteAt = Date.now() + HOUR;
-    await store("swap", key, undefined, { rev: "a", state: "{}", deleteAt: Date.now() + 1500 });
+    // The second write must come before this alarm.
+    await store("swap", key, undefined, { rev: "a", state: "{}", deleteAt: Date.now() + 5000 });
     await store("swap", key, "a", { rev: "b", state: "{}", deleteAt });
     await soon(() => inspect(`row:${key}`)).toEqual({ keys: ["row"], alarm: deleteAt });
   });

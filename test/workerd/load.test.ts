@@ -38,9 +38,8 @@ test.skipIf(!(await findRedis()))(
     onTestFinished(upstash.stop);
     const worker = await start({ UPSTASH_REDIS_REST_URL: upstash.url, UPSTASH_REDIS_REST_TOKEN: upstash.token });
     const { succeeded, subrequests } = await worker.call("wake");
-    // A minute may begin meanwhile, and bring each job another tick.
-    expect([30, 60]).toContain(succeeded);
-    expect(subrequests).toBeLessThanOrEqual(succeeded / 6);
+    expect(succeeded).toBe(30);
+    expect(subrequests).toBeLessThanOrEqual(5);
   },
 );
 
