@@ -176,7 +176,8 @@ test("a wrong token, another site, a redirect and silence each fail with their o
   onTestFinished(other.stop);
   expect((await cli(`pause x --new --url ${other.url}/shop`)).err).toContain("200, and not as an admin handler");
   expect((await cli(`status --url ${other.url}/moved`)).err).toContain("answered 307");
-  expect((await cli(`pause x --new --url ${other.url} --timeout 100ms`)).err).toMatch(/within 100 ms.*may have been/);
+  // The same limit holds for the read, which must be answered in time.
+  expect((await cli(`pause x --new --url ${other.url} --timeout 4s`)).err).toMatch(/within 4000 ms.*may have been/);
 });
 
 test("each command's help has examples of that command", async () => {

@@ -126,6 +126,8 @@ describe.skipIf(!(await findRedis()))("Redis", () => {
 test.skipIf(!(await findPostgres()))("every command works on Postgres, and doctor finds missing grants", async () => {
   const { url, host, port } = await started(startPostgres());
   const db = nodePostgres(url);
+  // A connection that is still closing hears the server stop.
+  db.$client.on("error", () => {});
   onTestFinished(() => db.$client.end());
   await operates(terminal({ TICKGUARD_STORE: url }), pgStore(db));
   await initMakesSchedules(terminal({ TICKGUARD_STORE: url }), pgStore(db));

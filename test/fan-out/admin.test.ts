@@ -61,7 +61,8 @@ test("3,000 failed ids of a job with a key come through the admin's routes, each
   const service = billing(3000, { batchSize: 500 });
   service.declines = () => true;
   const where = { store: memoryStore(), namespace: "prod" };
-  const jobs = { billing: { key: "eu", schedule: "* * * * *", run: (run) => service.run(run, {}) } };
+  // A delay is due at once, and then not again in the test.
+  const jobs = { billing: { key: "eu", schedule: { fixedDelay: "1d" }, run: (run) => service.run(run, {}) } };
   const { runs } = await createScheduler({ ...where, jobs, log: false }).runDue();
   const [{ tick }] = runs;
 

@@ -97,9 +97,12 @@ describe("on a libSQL file, whose calls give the timers no turn", () => {
   test("a loop of saves has its signal abort at the deadline", async () => {
     const options = { name: "saves", lockAtMostFor: "1m", abortBefore: 59_500 };
     let savesTooLate = 0;
+    const calledAt = Date.now();
     const call = createGuard({ store }).run(options, async ({ save, signal, deadline }) => {
+      // The deadline rests on a reading of the store's clock, so it is early by up to the time that the claim took.
+      const lateAt = deadline.getTime() + (Date.now() - calledAt) + 5;
       for (let page = 0; !signal.aborted && savesTooLate < 100; page++) {
-        if (Date.now() > deadline.getTime() + 5) savesTooLate++;
+        if (Date.now() > lateAt) savesTooLate++;
         await save(page);
       }
     });

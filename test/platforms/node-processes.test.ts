@@ -33,6 +33,9 @@ test.skipIf(!(await findRedis()))(
     await until(() => victim);
     const runsAtKill = ran.length;
     await until(() => ran.length >= runsAtKill + 2);
+    // Replicas have met at the same ticks, so it is the store that keeps them apart.
+    const askersAt = (tick) => new Set(asked.filter(({ at }) => at === tick).map(({ child }) => child)).size;
+    await until(() => ran.filter((tick) => askersAt(tick) > 1).length > 1);
 
     const survivors = replicas.filter((child) => child !== victim);
     const exits = survivors.map((child) => once(child, "exit"));
@@ -44,8 +47,5 @@ test.skipIf(!(await findRedis()))(
 
     expect(ran).toEqual([...new Set(ran)].sort());
     expect(ran.filter((tick) => tick % 1000)).toEqual([]);
-    // Replicas met at the same ticks, so it was the store that kept them apart.
-    const askersAt = (tick) => new Set(asked.filter(({ at }) => at === tick).map(({ child }) => child)).size;
-    expect(ran.filter((tick) => askersAt(tick) > 1).length).toBeGreaterThan(1);
   },
 );

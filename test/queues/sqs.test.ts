@@ -24,7 +24,8 @@ function deploy(client, url, { store = memoryStore(), ...options } = {}) {
   });
   return {
     ...{ store, runs, lines, scheduler },
-    set: (keys, schedule = { in: 0 }) =>
+    // In the past, since a timer that is even a millisecond away is sent with a delay of a second.
+    set: (keys, schedule = { at: Date.now() - 1000 }) =>
       Promise.all(keys.map((key) => scheduler.schedule("report", { key, schedule }))),
     wake: () => schedulerHandler(scheduler)({}, context),
     poll: () => pollOnce(client, url.trim(), (event) => queueHandler(scheduler)(event, context)),

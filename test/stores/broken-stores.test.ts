@@ -1,5 +1,5 @@
 import { memoryStore } from "tickguard";
-import { expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { storeConformance } from "../../src/testing/conformance.ts";
 
 const onKeys = (change) => (store) => ({
@@ -74,9 +74,13 @@ const keepsDeleteAts = (store) => {
   })(store);
 };
 
-const frozenAt = Date.now();
+const START = Date.parse("2026-01-05T12:00:00Z");
 
-test.concurrent.for([
+// On the real clock, a stall could let a row's deleteAt pass before the case has looked.
+beforeEach(() => void vi.useFakeTimers({ now: START }));
+afterEach(() => void vi.useRealTimers());
+
+test.for([
   ["ignores the revision", "old revision", (store) => ({ swap: (key, _, next) => overwrite(store, key, next) })],
   ["checks and writes in two steps", "race to create", checksThenWrites],
   ["checks and writes in two steps", "race to replace", checksThenWrites],
@@ -91,7 +95,7 @@ test.concurrent.for([
   ["keeps an old deleteAt", "later deleteAt", keepsFirstDeleteAt],
   ["keeps an old deleteAt", "without deleteAt", keepsFirstDeleteAt],
   ["counts in seconds", "epoch milliseconds", onTime(({ latest }) => ({ earliest: latest >>> 10, latest }))],
-  ["has a frozen clock", "keep pace", onTime(() => ({ earliest: frozenAt, latest: frozenAt }))],
+  ["has a frozen clock", "keep pace", onTime(() => ({ earliest: START, latest: START }))],
   ["sorts the keys of a batch", "in the order", sortsReads],
   ["leaves missing rows out of a batch", "in the order", leavesOutMissing],
   ["tells no time in a batch", "in the order", tellsNoTime],
@@ -106,5 +110,5 @@ test.concurrent.for([
   const sound = memoryStore();
   const broken = { ...sound, ...breakStore(sound) };
   const { run } = storeConformance.find(({ name }) => name.includes(words));
-  await expect(run(() => broken)).rejects.toThrow(/^Expected/);
+  await Promise.all([expect(run(() => broken)).rejects.toThrow(/^Expected/), vi.runAllTimersAsync()]);
 });

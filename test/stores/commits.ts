@@ -27,8 +27,8 @@ export function billing(client, options = {}) {
   return {
     name,
     admin: createAdmin({ store }),
-    deliver: (job) =>
-      patientGuard(store, options)
+    deliver: (job, ownOptions = {}) =>
+      patientGuard(store, { ...options, ...ownOptions })
         .run({ name, tick }, job)
         .catch((error) => error),
     add: (work, isolation?) => writes.add(name, work, isolation),
@@ -44,8 +44,8 @@ export function heartbeats() {
     renewed = Promise.withResolvers();
     return renewed.promise;
   }
-  // The renewal comes after a third of the lease, which leaves a slow machine two seconds.
-  return { options: { heartbeat: "1s", onEvent }, nextRenewal };
+  // The renewal comes after a third of the lease, which leaves a slow machine four seconds.
+  return { options: { heartbeat: "2s", onEvent }, nextRenewal };
 }
 
 /** For a real clock: a daily cron and its latest tick, ten minutes ago, so that no other comes during a test. */
@@ -115,7 +115,10 @@ export function commitsUnderTheScheduler(client) {
     // A job that was a guard's keeps its open tick, which spares this test the wait for a new one.
     await patientGuard(opened.store()).run({ name, tick: latestTick }, (first) => first.continueLater(0));
     const results = [];
-    for (let wakeUps = 0; wakeUps < 3; wakeUps++) results.push(...(await scheduler.runDue()).runs);
+    // The time of a retry is stamped from an estimate of the store's clock, so even a backoff of 0 can take a moment.
+    const wakeUp = async () => results.push(...(await scheduler.runDue()).runs);
+    while (results.length < 2) await wakeUp();
+    await wakeUp();
     expect([results.map(({ result }) => result), await count()]).toEqual([["failed", "succeeded"], 1]);
   });
 }
@@ -163,7 +166,8 @@ export function commitsOnAServer(client, open, databases) {
         expect(isolation).not.toBe("read committed");
         expect(outcome.message).toContain("set heartbeat: false");
         expect(await count()).toBe(0);
-        expect(await deliver((run) => add(run.commit, isolation))).toMatchObject({ lease: "released" });
+        const retry = await deliver((run) => add(run.commit, isolation), { heartbeat: false });
+        expect(retry).toMatchObject({ lease: "released" });
       }
       expect([await count(), (await deliver(() => {})).reason]).toEqual([1, "duplicate"]);
     }

@@ -13,7 +13,8 @@ export async function requestsOfBurst(origin, jobs) {
 }
 
 /** The published suite lets a store leave every call unsettled. Ours must not. */
-async function expectBatchesToSettle(store) {
+async function expectBatchesToSettle(store, options?) {
+  await options?.liftTimeLimits?.();
   const namespace = crypto.randomUUID();
   const keys = ["a", "b", "c"].map((key) => `${namespace}/job/a/${key}`);
   const found = await store.readMany?.(keys);
@@ -34,15 +35,15 @@ export function conforms(title, connect, options?) {
   describe.concurrent(title, () => {
     for (const { name, run } of storeConformance) test(name, () => run(connect, options));
 
-    // Beside the other cases, a batch on MongoDB may run out of its time, and rightly settle nothing.
+    // `liftTimeLimits` changes the whole server, and the other cases are to meet it as it is.
     const alone = { concurrent: false };
     test("a batch that meets no other writer settles every call", alone, async () =>
-      expectBatchesToSettle(await connect()),
+      expectBatchesToSettle(await connect(), options),
     );
 
     if (options?.schedules)
       test("a batch of keys' rows settles every call", alone, async () =>
-        expectBatchesToSettle((await connect()).keys),
+        expectBatchesToSettle((await connect()).keys, options),
       );
 
     test("names that look like SQL, patterns or paths are jobs of their own, and are listed as text", async () => {
@@ -62,7 +63,8 @@ export function conforms(title, connect, options?) {
 /** `open` gives `{ store, writes }`. One case at a time, since some databases have room for only one transaction. */
 export function commitConforms(title, open, options?) {
   describe(title, () => {
-    test("a batch settles every call through this client", async () => expectBatchesToSettle((await open()).store));
+    test("a batch settles every call through this client", async () =>
+      expectBatchesToSettle((await open()).store, options));
 
     for (const { name, run } of commitConformance) {
       test(name, async () => {

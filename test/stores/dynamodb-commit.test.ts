@@ -165,7 +165,8 @@ describe.skipIf(!(await findMoto()))("committing on DynamoDB", () => {
   });
 
   test("a commit that arrives after its run has failed writes nothing", async () => {
-    const requestHandler = { requestTimeout: 1000, throwOnRequestTimeout: true };
+    // The last commit must be answered within this too, and moto copies its tables for each transaction.
+    const requestHandler = { requestTimeout: 5000, throwOnRequestTimeout: true };
     const { proxy, deliver, add, count } = await job({ maxAttempts: 1, requestHandler });
     proxy.injectOnce("hold-request", { matches: isTransaction });
     expect(await deliver((run) => add(run.commit))).toMatchObject({ name: "TimeoutError" });

@@ -6,6 +6,7 @@ import type { Server } from "../../harness/servers/server.ts";
 import { terminal } from "../cli/terminal.ts";
 import { billing, commitsInTransactions, commitsUnderTheScheduler, expectCannotCommit, heartbeats } from "./commits.ts";
 import { commitConforms } from "./conforms.ts";
+import { liftTimeLimits } from "./mongodb-time-limits.ts";
 
 const row = (rev) => ({ rev, state: "{}" });
 
@@ -43,7 +44,7 @@ describe.skipIf(!(await findMongoDb()))("committing on MongoDB", () => {
     return { store: () => store, writes, outside: client };
   }
 
-  commitConforms("conformance", open, { schedules: true });
+  commitConforms("conformance", open, { schedules: true, liftTimeLimits: () => liftTimeLimits(server) });
   commitsInTransactions(asClient);
   commitsUnderTheScheduler(asClient);
 

@@ -9,6 +9,7 @@ import { explain } from "../../src/stores/mongodb/explain.ts";
 import { operates, resultsOf, terminal } from "../cli/terminal.ts";
 import { listKeys, requestsOfBurst } from "./conforms.ts";
 import { expectIndexRanges, fill } from "./many-keys.ts";
+import { liftTimeLimits } from "./mongodb-time-limits.ts";
 import { behavesOverTcp, failureOf, patientGuard, tick } from "./over-tcp.ts";
 
 function connect(url, options = {}) {
@@ -49,7 +50,7 @@ describe.skipIf(!(await findMongoDb()))("MongoDB", () => {
     return urlAs(`${name}:hunter2`);
   }
 
-  behavesOverTcp(() => server, connect, { schedules: true });
+  behavesOverTcp(() => server, connect, { schedules: true, liftTimeLimits: () => liftTimeLimits(server) });
 
   test("it reads from the primary and writes to a majority, whatever the client's settings", async () => {
     const client = open({ w: 0, readPreference: "secondary", readConcernLevel: "available", monitorCommands: true });
@@ -184,6 +185,7 @@ describe.skipIf(!(await findMongoDb()))("MongoDB", () => {
 
     const url = await urlOfUserWho(["find", "insert", "update"], "rights");
     expect(await patientGuard(storeAt(url)).run({ name: "a" }, () => {})).toMatchObject({ lease: "released" });
+    await liftTimeLimits(server);
     expect(await requestsOfBurst(storeAt(url), 20)).toBeLessThan(10);
     const cli = terminal({ TICKGUARD_STORE: `${url}&collection=rights` });
     const found = { race: "passed", listing: "passed", ttl: "unchecked", "clean-up": "warning" };

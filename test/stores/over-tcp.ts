@@ -9,6 +9,9 @@ import { conforms, inTurn } from "./conforms.ts";
 
 export const tick = new Date("2026-01-05T12:00:00Z");
 
+// Within the 50 ms by which an estimate of the store's time may be late.
+const QUICK_TRIP_MS = 45;
+
 export const patientGuard = (store, options = {}) => createGuard({ store, storeTimeout: "40s", ...options });
 
 export const failureOf = (store, options = {}) =>
@@ -17,7 +20,7 @@ export const failureOf = (store, options = {}) =>
     .catch((error) => error);
 
 /** What each store that keeps a connection must do. `connect` takes a URL and gives `{ store, close }`. */
-export function behavesOverTcp(server, connect, { tripsOfALostSwap = 1, schedules = false } = {}) {
+export function behavesOverTcp(server, connect, { tripsOfALostSwap = 1, ...options } = {}) {
   let rivals = [];
   let nextRival = () => {};
   beforeAll(() => {
@@ -40,7 +43,7 @@ export function behavesOverTcp(server, connect, { tripsOfALostSwap = 1, schedule
     return store;
   }
 
-  conforms("conformance", () => nextRival().store, { schedules });
+  conforms("conformance", () => nextRival().store, options);
 
   test("a first run is three round trips, a later one two, and a skip one", async () => {
     const trips = vi.fn();
@@ -52,12 +55,22 @@ export function behavesOverTcp(server, connect, { tripsOfALostSwap = 1, schedule
     };
     const run = (time) => () => patientGuard(store).run({ name, tick: time }, () => {});
     const name = crypto.randomUUID();
+    // A later run estimates the store's time from the last reply. After a slow one it rightly takes a trip more.
+    async function skipsUntilOneIsQuick() {
+      const counts = new Set();
+      for (let tookMs = Infinity; tookMs > QUICK_TRIP_MS; ) {
+        const startedAt = performance.now();
+        counts.add(await count(run(tick)));
+        tookMs = performance.now() - startedAt;
+      }
+      return [...counts];
+    }
     expect({
       firstRun: await count(run(tick)),
-      skip: await count(run(tick)),
+      skips: await skipsUntilOneIsQuick(),
       laterRun: await count(run(+tick + 60_000)),
       lostSwap: await count(() => store.swap(`default/job/${name}`, "old", { rev: "new", state: "{}" })),
-    }).toEqual({ firstRun: 3, skip: 1, laterRun: 2, lostSwap: tripsOfALostSwap });
+    }).toEqual({ firstRun: 3, skips: [1], laterRun: 2, lostSwap: tripsOfALostSwap });
   });
 
   test("a tick that reaches eight clients at once runs once", async () => {

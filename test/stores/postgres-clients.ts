@@ -107,7 +107,8 @@ async function overPrisma(url, max) {
   return overOrm(
     prisma,
     queryOn,
-    (work, isolation) => prisma.$transaction(work, { isolationLevel: PRISMA_LEVELS[isolation], timeout: 60_000 }),
+    (work, isolation) =>
+      prisma.$transaction(work, { isolationLevel: PRISMA_LEVELS[isolation], maxWait: 60_000, timeout: 60_000 }),
     () => prisma.$disconnect(),
   );
 }

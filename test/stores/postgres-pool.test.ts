@@ -44,10 +44,8 @@ describe.skipIf(!(await findPostgres()))("PostgreSQL", () => {
 
   test("through Drizzle a connection is kept too, and a pool can end while a lock is still held", async () => {
     const client = newPool(2);
-    const handle = await createLocks({ store: drizzleStore(drizzle({ client })), storeTimeout: 500 }).acquire(
-      "forgotten",
-      { heartbeat: "1s" },
-    );
+    const locks = createLocks({ store: drizzleStore(drizzle({ client })) });
+    const handle = await locks.acquire("forgotten", { heartbeat: "1s" });
     await expect.poll(() => client.totalCount - client.idleCount).toBe(1);
     await client.end();
     await handle.release();

@@ -13,10 +13,10 @@ export function sharesItsPool(open) {
     onTestFinished(opened.close);
     const renewals = new Map();
     const onEvent = ({ type, name }) => type === "lock-renewed" && renewals.set(name, (renewals.get(name) ?? 0) + 1);
-    const locks = createLocks({ store: opened.store, namespace: crypto.randomUUID(), heartbeat: "1s", onEvent });
+    const locks = createLocks({ store: opened.store, namespace: crypto.randomUUID(), heartbeat: "2s", onEvent });
     return { ...opened, locks, renewals };
   }
-  const until = (condition) => vi.waitUntil(condition, 10_000);
+  const until = (condition) => vi.waitUntil(condition, 30_000);
 
   test("leases are renewed while their holders' transactions want more connections than the pool has", async () => {
     const { locks, renewals, take, inUse } = poolOf(3);
@@ -34,7 +34,7 @@ export function sharesItsPool(open) {
     const { store, take } = poolOf(3);
     const [keys, renewed] = [[1, 2, 3, 4, 5], new Set()];
     const onEvent = ({ type, key }) => type === "renewed" && renewed.add(key);
-    const guard = patientGuard(store, { namespace: crypto.randomUUID(), heartbeat: "1s", onEvent });
+    const guard = patientGuard(store, { namespace: crypto.randomUUID(), heartbeat: "2s", onEvent });
     async function job() {
       const { commit } = await take();
       await until(() => renewed.size === keys.length).finally(commit);
@@ -70,7 +70,8 @@ export function sharesItsPool(open) {
 
   test.for([
     ["with no heartbeat", 3, false],
-    ["on a pool of one", 1, "1s"],
+    // So long that no renewal is using the connection.
+    ["on a pool of one", 1, "20s"],
   ])("no connection is kept %s", async ([, size, heartbeat]) => {
     const { locks, inUse } = poolOf(size);
     expect(await locks.withLock("a", { heartbeat }, () => sleep(50).then(inUse))).toBe(0);

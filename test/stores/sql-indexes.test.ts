@@ -19,10 +19,12 @@ describe.skipIf(!(await findPostgres()))("on PostgreSQL with an en_US collation"
   let pool: pg.Pool;
   beforeAll(async () => {
     server = await startPostgres();
-    const admin = new pg.Pool({ connectionString: server.url });
+    const admin = new pg.Client(server.url);
+    await admin.connect();
     await admin.query("create database english template template0 locale_provider icu icu_locale 'en-US'");
     await admin.end();
-    pool = new pg.Pool({ connectionString: urlOf(server, "english") });
+    // A connection that is still closing hears the server stop.
+    pool = new pg.Pool({ connectionString: urlOf(server, "english") }).on("error", () => {});
   });
   afterAll(async () => {
     await pool?.end();

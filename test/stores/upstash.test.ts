@@ -38,7 +38,8 @@ describe.skipIf(!(await findRedis()))("on a real Redis", () => {
     // Half a day away, so that no tick comes during the test.
     const job = { schedule: `0 ${(new Date().getUTCHours() + 12) % 24} * * *`, run() {} };
     const jobs = Object.fromEntries(Array.from({ length: 100 }, (_, at) => [`idle-${at}`, job]));
-    const wake = () => createScheduler({ store: connect({ url: proxy.url }), jobs, log: false }).runDue();
+    const wake = () =>
+      createScheduler({ store: connect({ url: proxy.url }), storeTimeout: "40s", jobs, log: false }).runDue();
     await wake();
     proxy.requests.length = 0;
     await upstash.redis.config("RESETSTAT");

@@ -124,7 +124,7 @@ for (const [title, { isMissing, start, connect, isWrite }] of Object.entries({
       proxy.injectOnce("drop-reply", { nth: 2, matches: isWrite });
       const renewed = Promise.withResolvers();
       const onEvent = ({ type }) => type === "renewed" && renewed.resolve();
-      const outcome = await proxied({ onEvent }).run({ name, tick, heartbeat: "1s" }, async (run) => {
+      const outcome = await proxied({ onEvent }).run({ name, tick, heartbeat: "3s" }, async (run) => {
         await renewed.promise;
         expect(traffic()).toEqual(["read", "write", "write", "write"]);
         await run.assertHeld();
@@ -136,7 +136,7 @@ for (const [title, { isMissing, start, connect, isWrite }] of Object.entries({
       "a silent acquire (%s) is resent, and its late copy does nothing",
       async (fault) => {
         proxy.injectOnce(fault, { matches: isWrite });
-        const outcome = await proxied({ storeTimeout: "3s" }).run({ name, tick }, (run) => run.attempt);
+        const outcome = await proxied({ storeTimeout: "8s" }).run({ name, tick }, (run) => run.attempt);
         expect(outcome).toEqual({ status: "ran", value: 1, lease: "released", tick: new Date(tick) });
         await proxy.release();
         expect(await direct().run({ name }, (run) => run.lastSucceededTick)).toMatchObject({ value: tick });

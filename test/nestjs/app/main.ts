@@ -24,7 +24,7 @@ export class CacheModule {}
 export class Billing {
   @Inject() private readonly cache: Cache;
 
-  @Scheduled("* * * * * *", { missedTicks: "every", heartbeat: "1s", backoff: 0 })
+  @Scheduled("* * * * * *", { missedTicks: "every", heartbeat: "2s", backoff: 0 })
   async charge(run: Run) {
     // The parent answers, or ends this process in the middle of the run.
     process.send?.({ tick: run.tick?.getTime() });
