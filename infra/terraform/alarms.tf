@@ -7,6 +7,7 @@ locals {
       metric      = "ApproximateNumberOfMessagesVisible"
       statistic   = "Maximum"
       dimensions  = tomap({ QueueName = one(aws_sqs_queue.dead_letters[*].name) })
+      threshold   = 1
       description = "Scheduler could not deliver a tick of ${var.name}. Delete the queue's messages once you have dealt with them, or this alarm cannot go off again."
     }
 
@@ -17,7 +18,27 @@ locals {
       metric      = "AsyncEventsDropped"
       statistic   = "Sum"
       dimensions  = tomap({ FunctionName = var.function.function_name })
+      threshold   = 1
       description = "Lambda gave up on a tick of ${var.name}. See the function's failure destination."
+    }
+
+    consumer-failed = {
+      namespace   = "AWS/Lambda"
+      metric      = "Errors"
+      statistic   = "Sum"
+      dimensions  = tomap({ FunctionName = try(var.consumer.function_name, null) })
+      threshold   = 1
+      description = "The consumer of ${var.name} died, or could not start. See its log."
+    }
+
+    # A message stays in the queue while its job runs.
+    queue-stalled = {
+      namespace   = "AWS/SQS"
+      metric      = "ApproximateAgeOfOldestMessage"
+      statistic   = "Maximum"
+      dimensions  = tomap({ QueueName = one(aws_sqs_queue.work[*].name) })
+      threshold   = try(var.queue.consumer_timeout + 600, null)
+      description = "Messages wait too long for the consumer of ${var.name}. See that it runs and reaches its table, or allow more consumers."
     }
   }
 
@@ -41,7 +62,10 @@ locals {
 }
 
 resource "aws_cloudwatch_metric_alarm" "this" {
-  for_each = toset(var.wake_scheduler ? [] : ["undelivered", "failed"])
+  for_each = toset(concat(
+    var.wake_scheduler ? [] : ["undelivered", "failed"],
+    var.queue == null ? [] : ["consumer-failed", "queue-stalled"],
+  ))
 
   alarm_name          = "${var.name}-${each.key}"
   alarm_description   = local.alarms[each.key].description
@@ -52,7 +76,7 @@ resource "aws_cloudwatch_metric_alarm" "this" {
   period              = 300
   evaluation_periods  = 1
   comparison_operator = "GreaterThanOrEqualToThreshold"
-  threshold           = 1
+  threshold           = local.alarms[each.key].threshold
   treat_missing_data  = "notBreaching"
   alarm_actions       = local.alarm_actions
   tags                = var.tags

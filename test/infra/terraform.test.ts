@@ -318,9 +318,11 @@ describe.skipIf(!hasTofu)("the Terraform module", { timeout: 180_000 }, () => {
     expect(["function", "consumer"].map((name) => actions(policyOf(plans.queued, name)))).toEqual(
       all(fromCdk, "Lambda::Function").map(({ Role }) => actions(statementsOf(fromCdk, Role))),
     );
-    const alarms = ["consumer_failed", "queue_stalled"].flatMap((name) =>
-      planned(`aws_cloudwatch_metric_alarm.${name}`),
-    );
+    const alarms = planned("aws_cloudwatch_metric_alarm.this");
+    expect(alarms.map(({ dimensions }) => dimensions)).toEqual([
+      { FunctionName: queued.consumer.function_name },
+      { QueueName: queue.name },
+    ]);
     expect(all(fromCdk, "CloudWatch::Alarm").slice(2)).toMatchObject(
       alarms.map((each) => ({ MetricName: each.metric_name, Statistic: each.statistic, Threshold: each.threshold })),
     );
