@@ -42,7 +42,7 @@ export async function sendAlerts(
   seen?: Seen,
   readKeys?: () => Promise<KeysSummary>,
 ): Promise<Alerted> {
-  const { env, store, namespace } = site;
+  const { env, store, namespace, round } = site;
   const { name, key, onAlert, log = true } = config;
   const quiet = seen && checkQuiet(config, site, seen);
   if (quiet) return quiet;
@@ -50,9 +50,7 @@ export async function sendAlerts(
   const send = (alert: Alert): unknown => (onAlert ? onAlert(alert, env) : logAlert(alert, log));
   async function raise(): Promise<Raised> {
     const sender = { ...senderOf(config, site), keys: await readKeys?.() };
-    // Each wake-up has a site of its own, and a process that lives on has one.
-    const envelope = { round: site, onQueued() {} };
-    return raiseAlerts(sender, { namespace, name, key }, send, envelope);
+    return raiseAlerts(sender, { namespace, name, key }, send, { round, onQueued() {} });
   }
   const { sent, errors, isClaimedByOther } = await raise().catch(
     (error: unknown): Raised => ({ sent: [], errors: [error] }),

@@ -15,6 +15,8 @@ export interface Place {
 /** What the jobs of one wake-up share, or those of a process that lives on. */
 export interface Site extends Place {
   room: Room;
+  /** Stands for the site in its copies too, so that all of its alerts can go in one post. */
+  round: object;
 }
 
 export interface SiteOfWakeUp extends Site {
@@ -43,7 +45,7 @@ export const placeOf = (config: SchedulerConfig, env: unknown): Place => ({
 
 export function siteOfProcess(config: SchedulerConfig, place: Place, stopping: AbortSignal): Site {
   const { concurrency = DEFAULT_CONCURRENCY } = config;
-  return { ...place, room: createRoom((open) => open < concurrency, stopping) };
+  return { ...place, round: {}, room: createRoom((open) => open < concurrency, stopping) };
 }
 
 export function siteOfWakeUp(config: SchedulerConfig, place: Place, hasKeys = false): SiteOfWakeUp {
@@ -52,6 +54,7 @@ export function siteOfWakeUp(config: SchedulerConfig, place: Place, hasKeys = fa
   if (maxStoreCalls === undefined)
     return {
       ...place,
+      round: {},
       room: createRoom((open) => open < concurrency),
       surePlaces: concurrency,
       hasCallsFor: () => true,
@@ -71,5 +74,5 @@ export function siteOfWakeUp(config: SchedulerConfig, place: Place, hasKeys = fa
     return isWithin && open < concurrency;
   });
   const surePlaces = Math.min(concurrency, maxStoreCalls / (perRun + 1));
-  return { ...place, store, room, surePlaces, hasCallsFor: (keys) => isWithinBound(room.open(), keys) };
+  return { ...place, store, round: {}, room, surePlaces, hasCallsFor: (keys) => isWithinBound(room.open(), keys) };
 }

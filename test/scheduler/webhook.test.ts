@@ -6,6 +6,7 @@ import { createScheduler } from "tickguard/scheduler";
 import { webhookAlerts } from "tickguard/telemetry";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { listen } from "../../harness/loopback.ts";
+import { scheduled } from "../support/scheduled.ts";
 import { failing, HOUR } from "../support/world.ts";
 
 /** `answer` gives a status and headers, or nothing to accept. */
@@ -67,6 +68,22 @@ test("a job that is still running holds back no other's alert, which is posted i
   const { runs } = await schedulerOf(webhookAlerts({ url: hook.url }), { ...doomed(1), slow }).runDue();
   expect(runs.map(({ result }) => result)).toEqual(["failed", "succeeded"]);
   expect(hook.posts).toMatchObject([{ type: "gave-up", name: "job-0", text: expect.stringContaining("gave up") }]);
+});
+
+test("the alerts of a job whose queue function throws are in the same post as the others", async () => {
+  const hook = await receiver();
+  const job = { schedule: "0 * * * *", missedTicks: "latest" };
+  const queue = () => {
+    throw new Error("no binding");
+  };
+  const jobs = { broken: { ...job, queue }, plain: { ...job, maxAttempts: 1, run: failing } };
+  const world = scheduled({}, { jobs: { broken: job, plain: job } });
+  await world.wake();
+  await world.skipTo("13:10");
+  await expect(
+    world.build({ jobs, onAlert: webhookAlerts({ url: hook.url }) }).runDue(world.process()),
+  ).rejects.toThrow("no binding");
+  expect([hook.posts.length, hook.told().sort()]).toEqual([1, ["gave-up plain", "overdue broken"]]);
 });
 
 test("two wake-ups share no post, since on Workers neither may wait for the other", async () => {

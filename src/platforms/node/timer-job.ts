@@ -72,7 +72,7 @@ export function timerJob(settings: TimerSettings, job: Job<unknown>, place: Plac
   const host = hostOf(place.store);
   const planned = planTimer(settings, runJob);
   const { schedule } = planned;
-  const woken = wakeable(planned, { ...place, room: createRoom(() => true) });
+  const woken = wakeable(planned, { ...place, round: {}, room: createRoom(() => true) });
   const delayMs = delayOf(schedule);
   // The first tick that neither the store nor this process has dealt with, as far as this process knows.
   let nextTick = host.wallNow();
