@@ -4,7 +4,7 @@ import { onCall } from "../cli/terminal.ts";
 import { keyed } from "../support/keyed.ts";
 import { queued } from "../support/queued.ts";
 import { clockOf, scheduled, today } from "../support/scheduled.ts";
-import { failing } from "../support/world.ts";
+import { DAY, failing, HOUR, MINUTE } from "../support/world.ts";
 
 const HOURLY = "0 * * * *";
 
@@ -196,6 +196,48 @@ test("a key skips the ticks of two pauses of its job that no wake-up came betwee
   }
   await job.wakeUntil("16:00");
   expect([job.ticks(), job.told()]).toEqual([["16:00"], []]);
+});
+
+describe("a key that has not been woken since skips the ticks of its job's pause", () => {
+  async function pauseUntil(job, end) {
+    await job.admin.pause("job");
+    await job.skipTo(end);
+    await job.admin.resume("job");
+  }
+
+  test.each([
+    ["turned off", (job) => deploy(job, { schedule: false }, "15:10")],
+    ["paused again", (job) => pauseUntil(job, "15:10")],
+  ])("when the job is %s much later", async (_, stop) => {
+    const job = keyed();
+    await job.set("cron", HOURLY);
+    await pauseUntil(job, "14:10");
+    await job.skipTo("14:50");
+    await stop(job);
+    await job.wakeUntil("16:00");
+    expect([job.ticks(), job.told()]).toEqual([["16:00"], []]);
+  });
+
+  test("when many short ones follow it", async () => {
+    const job = keyed();
+    await job.set("cron", HOURLY);
+    await pauseUntil(job, "14:10");
+    for (let count = 0; count < 20; count++) await pauseUntil(job, job.time.now() + MINUTE);
+    await job.wakeUntil("15:00");
+    expect([job.ticks(), job.told()]).toEqual([["15:00"], []]);
+  });
+
+  test("when many longer ones came long before, and the job's row stays small", async () => {
+    const job = keyed();
+    await job.wake();
+    for (let count = 0; count < 20; count++) await pauseUntil(job, job.time.now() + HOUR);
+    await job.skipTo(today("12:00") + 30 * DAY + 50 * MINUTE);
+    await job.set("cron", HOURLY);
+    for (const ms of [20 * MINUTE, MINUTE]) await pauseUntil(job, job.time.now() + ms);
+    await job.wake();
+    expect([job.ticks(), job.told()]).toEqual([[], []]);
+    expect((await job.state()).length).toBeLessThan(1000);
+  });
 });
 
 test("a key that is made a timer while its job is off keeps a tick that was due before", async () => {

@@ -4,12 +4,9 @@
 import { dropDue } from "../../engine/backlog.ts";
 import { oldestFirst, type Range } from "../../engine/spans.ts";
 import type { JobState, Planning } from "../../engine/state.ts";
-import { MINUTE } from "../../options/duration.ts";
 import { readSchedule } from "../../schedules/stored.ts";
 import { collectDue } from "./due.ts";
 
-// The versions of a rolling deploy turn a job on and off in turn, before all of its keys have been woken.
-const IN_TURN_MS = 30 * MINUTE;
 const MAX_EARLIER_SPELLS = 8;
 
 export const isOff = ({ planning }: Pick<JobState, "planning">): boolean => planning?.isOff === true;
@@ -40,13 +37,16 @@ export function notePause(job: JobState, now: number): JobState {
   return withSpell(job, { from: pausedAt, to: now - 1 });
 }
 
-/** Spells are never joined, since the ticks between them are due. If there are too many, the shortest are forgotten. */
+/**
+ * Spells are never joined, since the ticks between them are due. Nothing tells when every key has skipped one, so
+ * they stay while there is room. Then the one that is shortest for its age goes, since a key is least likely to need it.
+ */
 function withSpell(job: JobState, latest: Range): JobState {
   if (latest.from > latest.to) return job;
   const { offSpells = [] } = job;
-  const earlier = offSpells.some(({ to }) => latest.from - to < IN_TURN_MS) ? offSpells : [];
-  const longestFirst = earlier.toSorted((one, other) => other.to - other.from - (one.to - one.from));
-  return { ...job, offSpells: oldestFirst([...longestFirst.slice(0, MAX_EARLIER_SPELLS), latest]) };
+  const worth = ({ from, to }: Range): number => (to - from) / Math.max(1, latest.to - to);
+  const kept = offSpells.toSorted((one, other) => worth(other) - worth(one)).slice(0, MAX_EARLIER_SPELLS);
+  return { ...job, offSpells: oldestFirst([...kept, latest]) };
 }
 
 /** The latest spell lasts until the end of the `initialDelay` with which the job was turned on, which may lie ahead. */
@@ -64,5 +64,7 @@ export function skipSpells(key: JobState, spells: Range[] = []): JobState {
   if (key.timerAt !== undefined) return key;
   const skip = (state: JobState, spell: Range): JobState =>
     dropDue(collectDue(state, spell.to), spell, { outcome: "skipped", cause: "paused" }, readSchedule).state;
-  return spells.reduce(skip, key);
+  // Most spells are long past, and need not cost each run a look at its schedule.
+  const openFrom = Math.min(key.backlog[0]?.from ?? Infinity, key.cursor ?? key.scheduledSince ?? 0);
+  return spells.filter(({ to }) => to >= openFrom).reduce(skip, key);
 }
