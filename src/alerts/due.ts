@@ -107,7 +107,7 @@ export function dueAlerts(
   const ofHealth = ofIncident(state, checkup, time).filter(({ type }) => !incident.includes(type));
   const due = [...ofHealth, ...tallied(state, told, checkup, time)];
   const isOver = checkup.health === "ok" && (incident.length > 0 || due.some(({ type }) => opensIncident(type)));
-  if (!isOver || keys?.hasUnseen || isIndexBehind(checkup, told, due, time)) return due;
+  if (!isOver || isIndexBehind(checkup, told, due, time)) return due;
   return [
     ...due,
     { type: "recovered", tick: state.runs[0]?.tick, text: `has recovered. ${checkup.explanation}`.trim() },

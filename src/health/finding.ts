@@ -1,6 +1,6 @@
 import { spanText, timeText } from "../options/words.ts";
 
-/** `unknown` means that the row or its schedule cannot be read, so nobody can vouch for the job. */
+/** `unknown` means that the row, its schedule or some of its keys could not be read, so nobody can vouch for the job. */
 export type Health = "ok" | "failing" | "overdue" | "stuck" | "unknown";
 
 /** The worst first. Where several apply, the first is given. */

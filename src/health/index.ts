@@ -1,6 +1,6 @@
 // Whether a job is well, from its state and the store's time alone.
 
-import { keepsOwnTime, liveLease } from "../engine/facts.ts";
+import { isAhead, keepsOwnTime, liveLease } from "../engine/facts.ts";
 import type { JobState } from "../engine/state.ts";
 import { MINUTE } from "../options/duration.ts";
 import { timeText } from "../options/words.ts";
@@ -11,7 +11,7 @@ import { judgeDelivered } from "./delivered.ts";
 import type { Health, Judgement } from "./finding.ts";
 import { HEALTHS } from "./finding.ts";
 import type { KeysSummary } from "./keys.ts";
-import { keysFindings, lostKeyFinding } from "./keys.ts";
+import { keysFindings, lostKeyFinding, unseenKeysFinding } from "./keys.ts";
 import { clockFinding, leaseFinding, withoutDeadLease } from "./lease.ts";
 import { judgeScheduled } from "./scheduled.ts";
 import { lastResultFinding, lossFinding, objectionFinding, retryFinding, setbackFinding } from "./trouble.ts";
@@ -41,10 +41,14 @@ function judgeSchedule(state: JobState, time: StoreTime, graceMs: number): Judge
   return (keepsOwnTime(state) ? judgeScheduled : judgeDelivered)(state, time, graceMs);
 }
 
+/** One that was stamped while the store's clock was ahead would excuse every wait until then. */
+const withoutStrayResume = (state: JobState, time: StoreTime): JobState =>
+  isAhead(state.resumedAt ?? 0, time) ? { ...state, resumedAt: undefined } : state;
+
 /** A dynamic job is judged by its `keys`. */
 export function judgeHealth(stored: JobState, time: StoreTime, defaultGraceMs: number, keys?: KeysSummary): Checkup {
   const graceMs = stored.planning?.graceMs ?? defaultGraceMs;
-  const state = withDueTicks(withoutDeadLease(stored, time), time);
+  const state = withDueTicks(withoutStrayResume(withoutDeadLease(stored, time), time), time);
   const foreseen = foresee(state, time);
   const { finding, nextDue } = judgeSchedule(state, time, graceMs);
   const ofOwnRuns = () => [
@@ -57,7 +61,7 @@ export function judgeHealth(stored: JobState, time: StoreTime, defaultGraceMs: n
   // While it is off nothing can be mended by a run, so only what needs a person counts.
   const whileOff = () => [
     liveLease(state, time) && leaseFinding(state, time, graceMs),
-    keys ? lostKeyFinding(keys) : lossFinding(state),
+    keys ? (lostKeyFinding(keys) ?? unseenKeysFinding(keys)) : lossFinding(state),
   ];
   const others = isOff(state) ? whileOff() : keys ? keysFindings(state, keys, time, graceMs) : ofOwnRuns();
   const findings = [...others, finding]

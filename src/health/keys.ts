@@ -43,6 +43,12 @@ export function lostKeyFinding({ withLostTick }: KeysSummary): Finding {
   return ["failing", `The key ${JSON.stringify(withLostTick)} has lost a tick, so rerun or resolve it.`];
 }
 
+/** Where the keys that were read show nothing wrong, one of the others still may. */
+export function unseenKeysFinding({ hasUnseen }: KeysSummary): Finding {
+  if (!hasUnseen) return undefined;
+  return ["unknown", "Some keys were not read, and may be failing or overdue. List the keys that need attention."];
+}
+
 function waitingFinding(state: JobState, keys: KeysSummary, time: StoreTime, graceMs: number): Finding {
   const { pausedAt, resumedAt = 0 } = state;
   const { firstWakeAt = Infinity, queuedSince = Infinity } = keys;
@@ -52,11 +58,11 @@ function waitingFinding(state: JobState, keys: KeysSummary, time: StoreTime, gra
     return ["overdue", `A key has waited ${spanText(queuedMs)} in the queue, so check its consumers.`];
   if (keys.isEmpty) return ["ok", "No key has a tick to come."];
   const waitedMs = time.earliest - Math.max(firstWakeAt, resumedAt);
-  if (waitedMs <= graceMs) return ["ok", "No key is overdue."];
+  if (waitedMs <= graceMs) return keys.hasUnseen ? undefined : ["ok", "No key is overdue."];
   return ["overdue", `A key has waited ${spanText(waitedMs)}, so check the scheduler, or raise its concurrency.`];
 }
 
 export const keysFindings = (state: JobState, keys: KeysSummary, time: StoreTime, graceMs: number): Finding[] => [
-  failingFinding(keys),
+  failingFinding(keys) ?? unseenKeysFinding(keys),
   waitingFinding(state, keys, time, graceMs),
 ];

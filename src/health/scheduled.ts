@@ -1,12 +1,13 @@
 // Whether a job that keeps its own time gets on with its ticks. The state has its due ticks in the backlog.
 
 import { dueInOrder } from "../engine/backlog.ts";
-import { endOf, liveLease, presentTimetable } from "../engine/facts.ts";
+import { endOf, isAhead, liveLease, presentTimetable } from "../engine/facts.ts";
 import type { ActiveTick, JobState } from "../engine/state.ts";
 import { MINUTE } from "../options/duration.ts";
 import { spanText, timeText } from "../options/words.ts";
-import { nextStart } from "../scheduler/planner/foresee.ts";
+import { nextStart, waitingSince } from "../scheduler/planner/foresee.ts";
 import { lagOf } from "../scheduler/planner/lag.ts";
+import { dropStray } from "../scheduler/planner/missed.ts";
 import { tickAtTheHead } from "../scheduler/planner/order.ts";
 import { delayOf, readSchedule } from "../schedules/stored.ts";
 import type { StoreTime } from "../store/store.ts";
@@ -65,8 +66,14 @@ function behindFinding(state: JobState, time: StoreTime, graceMs: number): Findi
   return ["overdue", `It is ${spanText(waitedMs)} behind its schedule, at tick ${timeText(tick)}.`];
 }
 
+/** A `fixedDelay` that knows only times in the future starts at the next wake-up. Nothing tells how long it has waited. */
+function hasLostItsTime({ schedule, cursor, scheduledSince = 0, planning, runs }: JobState, time: StoreTime): boolean {
+  const times = [cursor ?? scheduledSince - (planning?.initialDelayMs ?? 0), ...runs.map(endOf)];
+  return delayOf(schedule) !== undefined && times.every((moment) => isAhead(moment, time));
+}
+
 export function judgeScheduled(state: JobState, time: StoreTime, graceMs: number): Judgement {
-  const { lease, runs, resumedAt = -Infinity, schedule } = state;
+  const { lease, runs, schedule } = state;
   if (!presentTimetable(state, readSchedule) && delayOf(schedule) === undefined) {
     return { finding: ["unknown", "Its schedule cannot be read, so silence cannot be noticed."] };
   }
@@ -79,13 +86,19 @@ export function judgeScheduled(state: JobState, time: StoreTime, graceMs: number
     if (stuck || lease) return { finding: stuck ?? behind, nextDue: due };
   }
 
-  const next = nextStart(state, time);
+  const next = nextStart(dropStray(state, { until: now }), time);
   if (!next) return { finding: ["ok", "Its schedule has no more ticks."] };
   const nextDue = next.tick;
   // Wake-ups write nothing in the backoff after a death, so the wait tells nothing of them. The lease is reported.
   if (lease) return { finding: behind, nextDue };
   const endedAt = runs[0] ? endOf(runs[0]) : -Infinity;
-  const waitedMs = now - Math.max(next.at, Math.min(endedAt, now), resumedAt);
+  if (next.at <= now && hasLostItsTime(state, time)) {
+    return {
+      finding: ["overdue", "It has not run since the store's clock was ahead, so check the scheduler."],
+      nextDue,
+    };
+  }
+  const waitedMs = now - waitingSince(state, next, time);
   if (waitedMs <= graceMs) {
     return { finding: longHoldFinding(state, { endedAt, due: nextDue }, time, graceMs) ?? behind, nextDue };
   }

@@ -120,3 +120,43 @@ test("a fixedDelay goes on, though its tick came due while the clock was ahead a
   await time.advance(5 * MINUTE);
   expect(runs.length).toBeGreaterThanOrEqual(5);
 });
+
+async function runOnce({ replica, time }) {
+  const only = replica();
+  await time.advance(0.5 * MINUTE);
+  await only.stop();
+}
+
+async function giveLeaseBack({ replica, time }) {
+  const stopped = replica();
+  stopped.failNext(undefined, { replyMs: 500 });
+  await time.advance(100);
+  await stopped.stop();
+}
+
+async function pauseAndResume({ admin }) {
+  await admin.pause("job");
+  await admin.resume("job");
+}
+
+test.each([
+  ["its first run", { fixedDelay: "1m" }, undefined, runOnce],
+  ["a later run", { fixedDelay: "1m" }, runOnce, runOnce],
+  ["a tick that did not start", { fixedDelay: "1m" }, runOnce, giveLeaseBack],
+  ["a resume", { fixedDelay: "1m" }, runOnce, pauseAndResume],
+  ["a resume under a guard", "* * * * *", (job) => job.deliver(0), pauseAndResume],
+])(
+  "a clock that was ahead for %s does not hide that nothing wakes the job",
+  async (_, schedule, before, whileAhead) => {
+    const job = deployment({ schedule });
+    await before?.(job);
+    job.storeClock.aheadMs = 6 * HOUR;
+    await whileAhead(job);
+    job.storeClock.aheadMs = 0;
+    await job.time.advance(10 * MINUTE);
+    expect(await job.status()).toMatchObject({ health: "overdue" });
+    job.replica();
+    await job.time.advance(2 * MINUTE);
+    expect(await job.status()).toMatchObject({ health: "ok" });
+  },
+);

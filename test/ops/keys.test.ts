@@ -4,12 +4,14 @@ import { describe, expect, test } from "vitest";
 import { StoreError } from "../../src/options/errors.ts";
 import { onCall } from "../cli/terminal.ts";
 import { keyed } from "../support/keyed.ts";
+import { queued } from "../support/queued.ts";
 import { clockOf, today } from "../support/scheduled.ts";
 import { answer, site } from "./site.ts";
 
 const at = (clock) => ({ at: today(clock) });
 const TOKYO = { cron: "0 9 * * *", timeZone: "Asia/Tokyo" };
-const failsIfBad = { maxAttempts: 1, run: ({ key }) => key.startsWith("bad") && Promise.reject(new Error("declined")) };
+const declined = () => Promise.reject(new Error("declined"));
+const failsIfBad = { maxAttempts: 1, run: ({ key }) => key.startsWith("bad") && declined() };
 const refusal = (change) =>
   change.then(
     () => "accepted",
@@ -97,6 +99,42 @@ describe("a dynamic job's health", () => {
     expect(await all(admin.list())).toMatchObject([unknown, { name: "other" }]);
     expect(await admin.pause("job")).toMatchObject({ ...unknown, state: "paused" });
     await expect(admin.remove("job")).rejects.toThrow("Query is denied.");
+  });
+});
+
+describe("where the index has no rows, as on DynamoDB, five other keys do not hide one", () => {
+  function withoutRows({ rows }) {
+    async function listAttention(...query) {
+      const page = await rows.keys.listAttention(...query);
+      return { ...page, entries: page.entries.map(({ row, ...entry }) => entry) };
+    }
+    return createAdmin({ store: { ...rows, keys: { ...rows.keys, listAttention } } });
+  }
+  const unknown = { health: "unknown", explanation: expect.stringContaining("List the keys that need attention") };
+
+  test("that has lost a tick, while the job is off", async () => {
+    const job = keyed({ maxAttempts: 2, run: declined });
+    await job.set("lost", at("12:00"));
+    for (const key of "abcde") await job.set(key, at("12:05"));
+    await job.wakeUntil("12:05");
+    await job.wake(job.build({ jobs: { job: { schedule: false } } }));
+    expect([await job.health(), await withoutRows(job).status("job")]).toMatchObject(["failing", unknown]);
+    await job.admin.resolve("job", { key: "lost", tick: today("12:00") });
+    expect(await withoutRows(job).status("job")).toMatchObject({ health: "ok" });
+  });
+
+  test.each([
+    ["has lost a tick", false, "failing"],
+    ["has waited in the queue for longer than grace", true, "overdue"],
+  ])("that %s, while they wait in the queue", async (_, isStopped, health) => {
+    const job = queued({ grace: "30m", maxAttempts: 1, run: declined });
+    job.queue.isStopped = isStopped;
+    await job.set("last", at("12:00"));
+    await job.wakeUntil("12:30");
+    job.queue.isStopped = true;
+    for (const key of "abcde") await job.set(key, at("12:31"));
+    await job.wakeUntil("12:40");
+    expect([await job.health(), await withoutRows(job).status("job")]).toMatchObject([health, unknown]);
   });
 });
 

@@ -1,6 +1,6 @@
 // Only a wake-up brings a row up to date. Those who look before it comes get the same rules, and write nothing.
 
-import { findActive, keepsOwnTime, presentTimetable } from "../../engine/facts.ts";
+import { endOf, findActive, isAhead, keepsOwnTime, presentTimetable } from "../../engine/facts.ts";
 import { recover } from "../../engine/finish.ts";
 import { closedAs } from "../../engine/past.ts";
 import type { Limits, Policy } from "../../engine/policy.ts";
@@ -55,6 +55,11 @@ export function comingTick(state: JobState, time: StoreTime): number | undefined
 /** For a job that keeps its own time. */
 export const nextStart = (state: JobState, time: StoreTime): NextStart | undefined =>
   earliestStart(state, comingTick(state, time));
+
+/** Since when a start has waited for a wake-up, or will. A run that seems to end in the future would hide that wait. */
+export function waitingSince({ runs, resumedAt = 0 }: JobState, { at }: NextStart, time: StoreTime): number {
+  return Math.max(at, resumedAt, runs.map(endOf).find((end) => !isAhead(end, time)) ?? 0);
+}
 
 /** What an operator's change starts from. A tick that has started stays open while a lease may yet record its result. */
 export function asShown(state: JobState, time: StoreTime): JobState {

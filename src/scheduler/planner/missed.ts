@@ -53,7 +53,7 @@ export function dropPaused(state: JobState, until: number): JobState {
 const horizonOf = ({ planning }: JobState, until: number): number => until + (planning?.jitterMs ?? 0) + MAX_AHEAD_MS;
 
 /** A `fixedDelay` has one tick at a time, so one from the future would keep out every other until then. */
-function dropStray(state: JobState, { until }: Review): JobState {
+export function dropStray(state: JobState, { until }: Pick<Review, "until">): JobState {
   if (state.backlog.length === 0 || delayOf(state.schedule) === undefined) return state;
   const ahead = { from: horizonOf(state, until) + 1, to: Infinity };
   return dropDue(state, ahead, { outcome: "missed", cause: "replaced" }, readSchedule).state;
