@@ -11,7 +11,7 @@ import { openHistory, readBackTo } from "../record/history.ts";
 import type { Rule } from "../store/row.ts";
 import type { StoreTime } from "../store/store.ts";
 import type { ChangeRule, Objection } from "./changes/change.ts";
-import { isKnown, NEEDS_KEY, UNKNOWN } from "./changes/change.ts";
+import { isKnown, NEEDS_KEY, UNKNOWN, unwokenSince } from "./changes/change.ts";
 import { pageTextsOf } from "./history.ts";
 import { type Found, openJobRow, withSpellsSkipped } from "./job-row.ts";
 import type { Settings } from "./options.ts";
@@ -64,9 +64,9 @@ function objectToRow(state: JobState, { job, alsoFor = [] }: Applying<unknown>):
 /** A write can land and its reply be lost. By its id the call then knows it, whatever has become of the job since. */
 const wasMade = ({ requests = [] }: JobState, id: string): boolean => requests.some(([made]) => made === id);
 
-function withRequest(state: JobState, id: string, time: StoreTime): JobState {
-  const requests: JobState["requests"] = [...(state.requests ?? []), [id, time.latest]];
-  return { ...state, requests: requests.slice(-MAX_REQUEST_IDS) };
+function withRequest(state: JobState, id: string, since: number, time: StoreTime): JobState {
+  const earlier = (state.requests ?? []).slice(1 - MAX_REQUEST_IDS);
+  return { ...state, requests: [...earlier, since < time.earliest ? [id, time.latest, since] : [id, time.latest]] };
 }
 
 export async function applyChange<Report>(settings: Settings, applying: Applying<Report>): Promise<Applied<Report>> {
@@ -92,7 +92,7 @@ export async function applyChange<Report>(settings: Settings, applying: Applying
     const why = lease ? oldRunIsLive(lease) : objection;
     if (why) return { result: why };
     if (!next) return { result: { before: state, after: state, time, report } };
-    const marked = withRequest(next, id, time);
+    const marked = withRequest(next, id, unwokenSince(known.state, time), time);
     sent = { before: state, after: anyJobFormat.decode(anyJobFormat.encode(marked), job.rowKey), time, report };
     return isDryRun ? { result: sent } : { next: marked, result: sent };
   };

@@ -61,8 +61,11 @@ export interface JobState {
   forwarding?: { token: string; until: number } | undefined;
   /** A wake-up has sent the row's work to a queue, and no consumer has come for it yet. */
   queued?: Queued | undefined;
-  /** The ids of an operator's latest changes, so that one whose reply was lost is not made twice. */
-  requests?: [id: string, at: number][] | undefined;
+  /**
+   * The ids of an operator's latest changes, so that one whose reply was lost is not made twice. Where the job was
+   * waiting for a wake-up already, each says since when.
+   */
+  requests?: [id: string, at: number, waitingSince?: number][] | undefined;
 
   // The rest is kept for the planners, health and the admin.
 

@@ -1,7 +1,8 @@
 // What people are shown of a job that no wake-up has brought up to date.
 
-import { expect, test } from "vitest";
-import { clockOf, scheduled } from "../support/scheduled.ts";
+import { describe, expect, test } from "vitest";
+import { keyed } from "../support/keyed.ts";
+import { clockOf, scheduled, today } from "../support/scheduled.ts";
 import { failing, HOUR, MINUTE } from "../support/world.ts";
 
 const schedule = "0 * * * *";
@@ -72,4 +73,74 @@ test("a job that is woken too late for its maxAge says why it has not run", asyn
   await job.skipTo("13:07");
   await job.wake();
   expect((await job.status()).explanation).toContain("13:00:00Z was skipped, since it had not started by its maxAge");
+});
+
+describe("with no wake-up, an operator does not start a wait over", () => {
+  const lost = { from: today("12:00"), to: today("13:00") };
+  const changes = [
+    ["an extra run", ({ admin }) => admin.trigger("job")],
+    ["a rerun of the same tick", ({ admin }) => admin.trigger("job", { tick: lost.from })],
+    ["the same backfill", ({ admin }) => admin.backfill("job", lost)],
+    ["a resolve of another tick", ({ admin }) => admin.resolve("job", { tick: today("14:00") })],
+    [
+      "a release",
+      async ({ admin, status }) => admin.release("job", { fence: (await status()).fence, clearHold: true }),
+    ],
+  ];
+
+  async function afterFailures() {
+    const job = scheduled({ schedule, missedTicks: "every", maxAttempts: 1, run: failing });
+    await job.wakeUntil("14:09");
+    return job;
+  }
+
+  describe.each([
+    ["a backfill", ({ admin }) => admin.backfill("job", lost)],
+    ["a rerun", ({ admin }) => admin.trigger("job", { tick: lost.from })],
+  ])("for %s", (_, request) => {
+    test.each(changes)("by %s", async (_, change) => {
+      const job = await afterFailures();
+      await request(job);
+      for (const clock of ["14:11", "14:12"]) {
+        await job.skipTo(clock);
+        await change(job);
+        expect(await job.health()).toBe("failing");
+      }
+      await job.skipTo("14:14");
+      expect(await job.status()).toMatchObject({
+        health: "overdue",
+        explanation: expect.stringContaining("waited 4m"),
+      });
+    });
+  });
+
+  test.each([
+    ["trigger", ({ admin }) => admin.trigger("job", { tick: today("13:00") })],
+    ["backfill", ({ admin }) => admin.backfill("job", { from: today("13:00"), to: today("14:00") })],
+  ])("for a tick that is due, by asking for it with %s", async (_, change) => {
+    const job = scheduled({ schedule, missedTicks: "every" });
+    await job.wake();
+    await job.skipTo("14:30");
+    expect((await change(job)).health).toBe("overdue");
+    await job.wake();
+    expect([job.ticks().toSorted(), await job.health()]).toEqual([["12:00", "13:00", "14:00"], "ok"]);
+  });
+
+  test("for a key, in the health of its job", async () => {
+    const job = keyed();
+    await job.set("a", { at: today("12:01") });
+    await job.skipTo("12:10");
+    await job.admin.trigger("job", { key: "a", tick: today("12:01") });
+    expect(await job.health()).toBe("overdue");
+  });
+
+  test("but for a resume, since nothing could start in the pause", async () => {
+    const job = await afterFailures();
+    await job.admin.backfill("job", lost);
+    await job.admin.pause("job");
+    await job.skipTo("14:30");
+    expect((await job.admin.resume("job")).health).toBe("failing");
+    await job.skipTo("14:34");
+    expect(await job.health()).toBe("overdue");
+  });
 });

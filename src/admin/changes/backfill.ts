@@ -59,7 +59,7 @@ export function backfill(range: Range, terms: RequestTerms, isDryRun: boolean): 
         `the range has ${countText(total)}, and one backfill takes at most ${countText(MAX_TICKS)}`,
       );
     }
-    if (counts.run > 0) return request(state, included, counts, time);
+    if (counts.run > 0) return request({ stored, state }, included, counts, time);
     return isDryRun ? { report: counts } : objectToNone(counts, recorded, range);
   };
 }

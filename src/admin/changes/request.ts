@@ -10,7 +10,7 @@ import type { Recorded } from "../../record/record.ts";
 import { readSchedule } from "../../schedules/stored.ts";
 import type { StoreTime } from "../../store/store.ts";
 import type { Change } from "./change.ts";
-import { endingWaits, refuse } from "./change.ts";
+import { endingWaits, refuse, unwokenSince } from "./change.ts";
 
 /** What a request did with the ticks that it was given. The last two are those that it left out. */
 export interface Counts {
@@ -50,7 +50,7 @@ export const isIncluded = (group: Group, { includeUnknown = false, force = false
   group === "run" || force || (group === "unknown" && includeUnknown);
 
 /** Ends its backoff, and gives it all of its attempts and legs again. A run that is under way is the first of them. */
-function refresh(state: JobState, active: ActiveTick, time: StoreTime): JobState {
+function refresh(state: JobState, active: ActiveTick, since: number): JobState {
   // Under "every" no tick replaces it, and the later ones count on coming after it.
   const staysInOrder = state.planning?.missedTicks === "every" && keepsOwnTime(state) && active.role === "in-order";
   const role = staysInOrder || active.role === "repeat" ? active.role : "requested";
@@ -62,13 +62,13 @@ function refresh(state: JobState, active: ActiveTick, time: StoreTime): JobState
     failures: 0,
     checkpoint: active.checkpoint && { ...active.checkpoint, legs: 0 },
     passes: active.passes === undefined ? undefined : 0,
-    notBefore: keepsOwnTime(state) && active.state !== "running" ? time.earliest : undefined,
+    notBefore: keepsOwnTime(state) && active.state !== "running" ? since : undefined,
     hasDied: undefined,
   });
 }
 
 /** It goes on from what it had saved. */
-function activate(state: JobState, span: Recorded, role: DueSpan["role"], time: StoreTime): JobState {
+function activate(state: JobState, span: Recorded, role: DueSpan["role"], since: number): JobState {
   const { from: tick, checkpoint } = span;
   const isGuarded = !keepsOwnTime(state);
   const closed = closedAs(state, tick, readSchedule);
@@ -82,16 +82,16 @@ function activate(state: JobState, span: Recorded, role: DueSpan["role"], time: 
       ...readyTick(tick, role),
       attempts: isGuarded ? (state.runs.find((run) => run.tick === tick)?.attempt ?? 0) : 0,
       checkpoint: typeof checkpoint === "object" ? { value: checkpoint.value, legs: 0 } : undefined,
-      notBefore: isGuarded ? undefined : time.earliest,
+      notBefore: isGuarded ? undefined : since,
     },
   );
 }
 
-function ask(state: JobState, span: Recorded, isAlone: boolean, time: StoreTime): JobState {
+function ask(state: JobState, span: Recorded, isAlone: boolean, since: number): JobState {
   const active = span.outcome === "active" ? findActive(state, span.from) : undefined;
-  if (active) return refresh(state, active, time);
+  if (active) return refresh(state, active, since);
   const role = isDone(span) || span.role === "repeat" ? "repeat" : "requested";
-  if (typeof span.checkpoint === "object" || (isAlone && isSingle(span))) return activate(state, span, role, time);
+  if (typeof span.checkpoint === "object" || (isAlone && isSingle(span))) return activate(state, span, role, since);
   const { from, to, schedule } = span;
   return withDue(state, { from, to, schedule, role }, readSchedule);
 }
@@ -106,10 +106,19 @@ function isFull({ active, backlog }: JobState): boolean {
 
 const FULL = refuse("full", "too many separate ticks wait already. Let them run, or resolve some");
 
-/** A lost tick stays lost until its rerun has succeeded, and a done one stays done. */
-export function request<Report>(state: JobState, spans: Recorded[], report: Report, time: StoreTime): Change<Report> {
+/**
+ * A lost tick stays lost until its rerun has succeeded, and a done one stays done. `stored` is the row as it was found,
+ * and `state` the same brought up to date.
+ */
+export function request<Report>(
+  { stored, state }: { stored: JobState; state: JobState },
+  spans: Recorded[],
+  report: Report,
+  time: StoreTime,
+): Change<Report> {
   if (spans.length > MAX_ASKED_SPANS) return FULL;
-  const asked = spans.reduce((next, span) => ask(next, span, spans.length === 1, time), state);
+  const since = unwokenSince(stored, time);
+  const asked = spans.reduce((next, span) => ask(next, span, spans.length === 1, since), state);
   return isFull(asked) ? FULL : { next: endingWaits(state, asked, time), report };
 }
 

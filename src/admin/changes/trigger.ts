@@ -41,7 +41,7 @@ export const extraRun: ChangeRule<Triggered> = ({ state: stored }, time) => {
   if (!keepsOwnTime(stored)) return GUARDED;
   const state = asShown(stored, time);
   const tick = extraTick(state, time);
-  return request(state, [{ ...only(tick), outcome: "due" }], { tick }, time);
+  return request({ stored, state }, [{ ...only(tick), outcome: "due" }], { tick }, time);
 };
 
 function objectWithoutForce(recorded: Recorded): Change<never> {
@@ -94,6 +94,6 @@ export function trigger(given: number, terms: RequestTerms, mayBeGuarded: boolea
 
     const doubt =
       isGuarded && isStray(state, only(tick)) ? offSchedule(state, only(tick), time).objection?.why : undefined;
-    return request(state, [recorded], { tick, doubt }, time);
+    return request({ stored, state }, [recorded], { tick, doubt }, time);
   };
 }

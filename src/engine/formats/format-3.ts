@@ -107,7 +107,7 @@ export const isFormat3 = fields({
   ),
   objection: optional(isText),
   lag: optional(tupleOf(isTime, isTime)),
-  requests: optional(listOf(tupleOf(isText, isTime))),
+  requests: optional(listOf(tupleOf(isText, isTime, maybeTime))),
 });
 
 function encodeLease(lease: Lease): StoredLease {

@@ -37,8 +37,10 @@ export function nextOutOfOrder({ active, backlog }: JobState): ActiveTick[] {
 /** When a tick may start, but for the holds. Jitter delays only the ticks that come due. */
 function readyAt({ planning, requests }: JobState, { tick = 0, role, state, notBefore }: ActiveTick): number {
   if (notBefore !== undefined || state !== "ready") return notBefore ?? -Infinity;
-  // A requested tick has waited only since it was asked for.
-  return role === "in-order" ? tick + (planning?.jitterMs ?? 0) : (requests?.at(-1)?.[1] ?? -Infinity);
+  if (role === "in-order") return tick + (planning?.jitterMs ?? 0);
+  // A requested tick has waited since it was asked for, or for as long as the job had by then.
+  const [, changedAt = -Infinity, since = changedAt] = requests?.at(-1) ?? [];
+  return since;
 }
 
 /** `now` is the time by which ticks are due, which a platform may put just ahead of the store's. */
