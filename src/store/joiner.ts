@@ -2,6 +2,7 @@
 
 import type { Queue } from "./queue-state.ts";
 import type { RowStore, Snapshot, Swap } from "./store.ts";
+import type { StoreRequest } from "./store-call.ts";
 import type { Moment } from "./store-clock.ts";
 import type { TimeLimit } from "./time-limit.ts";
 
@@ -11,8 +12,8 @@ export interface RowCall<T> {
   /** A read has none. */
   swap: Swap | undefined;
   limit: TimeLimit;
-  /** Sends it in a request of its own, with its resends. */
-  alone(): Promise<T>;
+  /** Sends it in a request of its own. */
+  request: StoreRequest<T>;
   /** Makes its result from a batch's reply. `sent` is when that batch went out. */
   fromBatch(snapshot: Snapshot, sent: Moment): T;
 }

@@ -129,8 +129,9 @@ function senderFor(store: RowStore, queue: Queue, key: string, limit: TimeLimit)
   const { host, traffic } = queue;
   const joiner = joinerOf(store);
   return (request, { swap, fromBatch, isWrite = swap !== undefined } = {}) => {
-    const alone = () => callStore(host, limit, request, { traffic, key, isWrite });
-    return joiner && fromBatch ? joiner.send(store, queue, { key, swap, limit, alone, fromBatch }) : alone();
+    if (!joiner || !fromBatch || queue.refusesBatches)
+      return callStore(host, limit, request, { traffic, key, isWrite });
+    return joiner.send(store, queue, { key, swap, limit, request, fromBatch });
   };
 }
 

@@ -60,6 +60,8 @@ export interface Occasion {
   wrote: boolean;
   /** It is the first reply of its call. */
   isFirst: boolean;
+  /** The call got the row from a listing, as the next one most likely will. */
+  wasListed: boolean;
 }
 
 function judge(before: Remembered | undefined, { row }: Reply, { wrote, isFirst }: Occasion) {
@@ -77,6 +79,8 @@ export function remember(store: RowStore, key: string, reply: Reply, occasion: O
   const before = rows.get(key);
   if (!before && occasion.isFirst) memory.areNewKeysFree = occasion.wrote || !row;
   memory.clock = clock;
+  // A wake-up of many keys would push out every other row, and keep its own alive for the collector to copy.
+  if (!before && occasion.wasListed) return;
 
   forget(memory, key);
   const { isOwn, doubt } = judge(before, reply, occasion);

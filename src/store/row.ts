@@ -91,6 +91,7 @@ interface Known<State> {
   format: Format<State>;
   retainFor: number;
   mayBeNew: boolean;
+  wasListed: boolean;
   lastReply: Reply | undefined;
   /** Only this handle's own replies go into it, so a guess never decides when a signal aborts. */
   clock: ClockReading | undefined;
@@ -139,7 +140,7 @@ function call<State>(known: Known<State>, send: Send, swap?: Swap): Promise<Repl
 }
 
 function note<State>(known: Known<State>, reply: Reply, wrote: boolean): void {
-  remember(known.store, known.key, reply, { wrote, isFirst: !known.lastReply });
+  remember(known.store, known.key, reply, { wrote, isFirst: !known.lastReply, wasListed: known.wasListed });
   known.lastReply = reply;
   known.uncommitted = undefined;
   if (reply.row?.rev !== known.writeInDoubt?.over) known.writeInDoubt = undefined;
@@ -258,6 +259,7 @@ export function openRow<State>(settings: RowSettings, key: string, format: Forma
     format,
     retainFor,
     mayBeNew,
+    wasListed: listed !== undefined,
     lastReply: listed,
     clock: listed?.clock,
     isClockSuspect: false,

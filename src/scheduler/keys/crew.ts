@@ -20,6 +20,7 @@ import { dueBy } from "../planner/plan.ts";
 import { createRoom } from "../room.ts";
 import type { Site } from "../site.ts";
 import { lastStartOf, runDueTicks, type Waking, type WakingKey } from "../wake.ts";
+import { betweenWaves, endsWave } from "../waves.ts";
 import { dueKeys } from "./due-keys.ts";
 import { forwardTallies } from "./forward.ts";
 import { planKey } from "./plan.ts";
@@ -144,6 +145,7 @@ export function createCrew(job: PlannedJob, site: Site, lookout?: Lookout, atOnc
     const until = dueBy(occasion, ofJob.time) + (waking.sender?.aheadMs ?? 0);
     const query = { until, aheadMs: lookout?.aheadMs ?? 0, limit };
     let { state } = ofJob;
+    let started = 0;
     let readAt = host.now();
     if (readAt >= retryUnusableAt) {
       unusable.clear();
@@ -172,6 +174,7 @@ export function createCrew(job: PlannedJob, site: Site, lookout?: Lookout, atOnc
         const ended = runKey(waking, state, entry, clock);
         running.set(entry.key, ended);
         lookout?.track(ended);
+        if (endsWave(++started)) await betweenWaves(host);
       }
     }
     return true;

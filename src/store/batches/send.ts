@@ -5,14 +5,10 @@ import type { Queue } from "../queue-state.ts";
 import type { Batch, RowStore } from "../store.ts";
 import { callStore } from "../store-call.ts";
 import { type Moment, momentOn } from "../store-clock.ts";
-import { noAnswer, type TimeLimit, tightestOf, wasUnanswered } from "../time-limit.ts";
+import { noAnswer, tightestOf, wasUnanswered } from "../time-limit.ts";
 
 /** A call whose caller waits. */
-export interface Pending {
-  key: RowCall<unknown>["key"];
-  swap: RowCall<unknown>["swap"];
-  limit: TimeLimit;
-  call: RowCall<unknown>;
+export interface Pending extends RowCall<unknown> {
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
@@ -89,7 +85,7 @@ export async function sendBatch(store: RowStore, queue: Queue, batch: Pending[])
     } else {
       calls.forEach((pending, at) => {
         const reply = replies[at];
-        if (reply && waiting.delete(pending)) pending.resolve(pending.call.fromBatch(reply, sent));
+        if (reply && waiting.delete(pending)) pending.resolve(pending.fromBatch(reply, sent));
       });
     }
   } catch (error) {

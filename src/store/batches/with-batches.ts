@@ -2,6 +2,7 @@ import { JOINER, type Joiner, type RowCall } from "../joiner.ts";
 import { MAX_IN_FLIGHT, type Queue } from "../queue-state.ts";
 import { resizeSlots } from "../slots.ts";
 import type { Batches, RowStore } from "../store.ts";
+import { callStore } from "../store-call.ts";
 import { gatherer } from "./gather.ts";
 import { type Pending, sendBatch } from "./send.ts";
 import { splitIntoBatches } from "./split.ts";
@@ -19,9 +20,10 @@ function countRequests(queue: Queue, change: number): void {
   else resizeSlots(queue.slots, queue.requests < MAX_IN_FLIGHT ? MAX_IN_FLIGHT_JOINED : 0);
 }
 
-async function sendAlone(queue: Queue, { call, resolve, reject }: Pending): Promise<void> {
+async function sendAlone(queue: Queue, { key, swap, limit, request, resolve, reject }: Pending): Promise<void> {
+  const { host, traffic } = queue;
   countRequests(queue, 1);
-  await call.alone().then(resolve, reject);
+  await callStore(host, limit, request, { traffic, key, isWrite: swap !== undefined }).then(resolve, reject);
   countRequests(queue, -1);
 }
 
@@ -41,9 +43,7 @@ const gather = /* @__PURE__ */ gatherer<Pending>((store, queue, calls) => {
 });
 
 function send<T>(store: RowStore, queue: Queue, call: RowCall<T>): Promise<T> {
-  if (queue.refusesBatches) return call.alone();
-  const { key, swap, limit } = call;
-  return new Promise<T>((resolve, reject) => gather(store, queue, { key, swap, limit, call, resolve, reject }));
+  return new Promise<T>((resolve, reject) => gather(store, queue, { ...call, resolve, reject }));
 }
 
 /**
