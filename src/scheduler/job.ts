@@ -48,11 +48,6 @@ export function planJob(config: JobConfig, position: number): PlannedJob {
     maxLegs = Infinity,
   } = config;
   const maxAgeMs = config.maxAge ?? (missedTicks === "skip" ? MAX_AGE_UNDER_SKIP_MS : undefined);
-  const policy: Policy = {
-    ...{ maxAttempts, maxRerunAttempts: maxAttempts, maxLegs, lockAtLeastFor, idleAtLeastFor, readSchedule },
-    keepsHistory: Boolean(config.history),
-    countsFailuresInARow: true,
-  };
   const isDynamic = config.schedule === "dynamic" || undefined;
   const isOff = config.schedule === false || undefined;
   const schedules = Array.isArray(config.schedule) ? config.schedule : [];
@@ -79,7 +74,17 @@ export function planJob(config: JobConfig, position: number): PlannedJob {
     },
     policyFor(report) {
       const backoffMs = backoffOf(config, report);
-      return { ...policy, retryAt: (failures, endedAt) => endedAt + backoffMs(failures) };
+      return {
+        maxAttempts,
+        maxRerunAttempts: maxAttempts,
+        maxLegs,
+        lockAtLeastFor,
+        idleAtLeastFor,
+        keepsHistory: Boolean(config.history),
+        countsFailuresInARow: true,
+        retryAt: (failures, endedAt) => endedAt + backoffMs(failures),
+        readSchedule,
+      };
     },
   };
 }

@@ -2,6 +2,7 @@
 
 import { openCall } from "../engine/call.ts";
 import type { Seen } from "../engine/claim.ts";
+import type { Listener } from "../engine/events.ts";
 import { anyJobFormat } from "../engine/formats/any.ts";
 import { reusingStates } from "../engine/formats/index.ts";
 import type { Invocation } from "../engine/invocation.ts";
@@ -62,21 +63,32 @@ function longLivedLease(
   { heartbeat = HEARTBEAT_MS, lockAtMostFor }: JobConfig,
   isKey: boolean,
 ): Pick<Invocation, "heartbeat" | "lockAtMostFor"> {
-  return heartbeat === false ? {} : { heartbeat, lockAtMostFor: lockAtMostFor ?? (isKey ? undefined : NO_CAP_MS) };
+  const hasDefaultCap = isKey || heartbeat === false;
+  return { heartbeat, lockAtMostFor: lockAtMostFor ?? (hasDefaultCap ? undefined : NO_CAP_MS) };
 }
 
 export const lastStartOf = ({ beganAt, remainingMs = Infinity }: Occasion): number =>
   beganAt + remainingMs * SHARE_FOR_STARTS;
 
-function invocationOf({ job, site, occasion }: Waking, key: WakingKey | undefined): Invocation {
+/** Field by field, so that it has one shape whichever options the job was given. */
+function invocationOf({ job, site, occasion }: Waking, key: WakingKey | undefined, onEvent: Listener[]): Invocation {
   const { config, planning } = job;
   const { env, store, namespace } = site;
   const { longLived, request, beganAt, remainingMs, kills } = occasion;
+  const isKeptAlive = longLived && planning.wokenBy === "scheduler";
+  const { heartbeat, lockAtMostFor } = isKeptAlive ? longLivedLease(config, key !== undefined) : config;
   return {
-    ...config,
+    name: config.name,
     // No platform retries a tick here, so the request only names the holder.
     holder: config.holder ?? longLived?.holder ?? (request && `request ${request}`),
-    ...(longLived && planning.wokenBy === "scheduler" && longLivedLease(config, key !== undefined)),
+    heartbeat,
+    lockAtMostFor,
+    abortBefore: config.abortBefore,
+    storeTimeout: config.storeTimeout,
+    retainFor: config.retainFor,
+    history: config.history,
+    describeError: config.describeError,
+    onEvent,
     key: key?.key ?? config.key,
     remainingMs: remainingMs && beganAt + remainingMs - hostOf(store).now(),
     kills,
@@ -99,9 +111,8 @@ export async function runDueTicks(waking: Waking, ofKey?: WakingKey): Promise<Se
   const reports: Promise<void>[] = [];
   const report = (error: unknown): void => void reports.push(reportError(config, host, error));
 
-  const invocation = invocationOf(waking, ofKey);
   // A process that lives on reads no report.
-  invocation.onEvent = [log.hear, (event) => longLived || record(woken, event), ...onEvent];
+  const invocation = invocationOf(waking, ofKey, [log.hear, (event) => longLived || record(woken, event), ...onEvent]);
   const policy = job.policyFor((error) => {
     log.warn("Its backoff function failed, so the default backoff stands in.");
     report(error);

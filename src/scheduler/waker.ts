@@ -49,7 +49,7 @@ async function runDue(
     place,
     jobs.some(({ planning }) => planning.isDynamic),
   );
-  const occasion = { ...call, beganAt: host.now() };
+  const occasion = { beganAt: host.now(), ...call };
   const senders = openSenders(config, site);
   const wakings = jobs.map((job): Waking => {
     const sender = senders.of(job.config);
