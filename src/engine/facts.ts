@@ -65,6 +65,7 @@ export const readyTick = (tick: number | undefined, role: Role = "in-order"): Ac
   role,
   attempts: 0,
   failures: 0,
+  notBefore: undefined,
 });
 
 export const findActive = ({ active }: JobState, tick: number | undefined): ActiveTick | undefined =>

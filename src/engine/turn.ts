@@ -70,7 +70,7 @@ export async function takeTurn<T, Reason>(
     return { kind: "refused", reason: answer.reason, seen, turn };
   }
   const reason = ask.whyNotAfterAll?.();
-  if (reason === undefined) return runTick(turn, answer.leased.lease.tick, answer, job);
+  if (reason === undefined) return await runTick(turn, answer.leased.lease.tick, answer, job);
   warn(turn, warnings);
   await returnLease(turn, answer);
   return { kind: "refused", reason, seen, turn };

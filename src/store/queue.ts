@@ -151,13 +151,13 @@ async function runInSlot<T>(store: RowStore, key: string, limit: TimeLimit, oper
 
   const both = [slots, row];
   const send = senderFor(store, queue, key, limit);
-  function noted<Reply>(reply: Reply): Reply {
-    const now = host.now();
-    for (const each of both) noteAnsweredCall(each, now);
-    return reply;
-  }
+  let calls = 0;
   try {
-    const result = await operation((request, options) => send(request, options).then(noted));
+    const result = await operation((request, options) => {
+      // An operation makes a further call only once the one before was answered.
+      if (calls++ > 0) for (const each of both) noteAnsweredCall(each, host.now());
+      return send(request, options);
+    });
     const now = host.now();
     for (const each of both) noteAnsweredOperation(each, now);
     return result;

@@ -67,8 +67,11 @@ const isObject = (value: unknown): value is Record<string, unknown> => typeof va
 function isSame(one: unknown, other: unknown): boolean {
   if (one === other) return true;
   if (!isObject(one) || !isObject(other)) return false;
-  for (const key in one) if (!(key in other) || !isSame(one[key], other[key])) return false;
-  return Object.keys(one).length === Object.keys(other).length;
+  if (Array.isArray(one)) return one.length === other.length && one.every((each, at) => isSame(each, other[at]));
+  // Most of a state's fields are unset, and those are not stored.
+  for (const key in one) if (one[key] !== undefined && !isSame(one[key], other[key])) return false;
+  for (const key in other) if (other[key] !== undefined && one[key] === undefined) return false;
+  return true;
 }
 
 /** Writes nothing if it matters how much of the estimated time has passed, since only the store can tell that. */

@@ -86,17 +86,17 @@ export function createCrew(job: PlannedJob, site: Site, lookout?: Lookout, atOnc
     await reportError(config, host, error);
   }
 
-  async function follow(key: string, { state, time }: Seen): Promise<void> {
+  async function forward(key: string): Promise<void> {
+    // That takes as many calls as a run. With no place, the count waits in the key's row for the next wake-up.
+    if (!(await site.room.wait("key"))) return;
+    await forwardTallies(dynamic, key, updateJob).finally(site.room.free);
+    news.isWorthALook = true;
+  }
+
+  function takeNote({ state, time }: Seen): void {
     if (isAlarming(state, time)) news.hasAlarmingKey = true;
     const queuedSince = resentSince(state);
     if (queuedSince !== undefined) news.queuedSince = Math.min(queuedSince, news.queuedSince ?? Infinity);
-    // That takes as many calls as a run. With no place, the count waits in the key's row for the next wake-up.
-    if (state.tallies && (await site.room.wait("key"))) {
-      await forwardTallies(dynamic, key, updateJob).finally(site.room.free);
-      news.isWorthALook = true;
-    }
-    // An index that lags goes on showing the count, so only the poll may come back for one.
-    lookout?.expect((wakeAtOf({ ...state, tallies: undefined }) ?? Infinity) - time.earliest);
   }
 
   /** It has its place in the room. Never rejects. */
@@ -109,7 +109,11 @@ export function createCrew(job: PlannedJob, site: Site, lookout?: Lookout, atOnc
     };
     try {
       const seen = await runDueTicks(waking, ofKey);
-      if (seen) await follow(key, seen);
+      if (!seen) return undefined;
+      takeNote(seen);
+      if (seen.state.tallies) await forward(key);
+      // An index that lags goes on showing the count, so only the poll may come back for one.
+      lookout?.expect((wakeAtOf({ ...seen.state, tallies: undefined }) ?? Infinity) - seen.time.earliest);
       return seen;
     } catch (error) {
       await fail(waking, error);
@@ -130,9 +134,16 @@ export function createCrew(job: PlannedJob, site: Site, lookout?: Lookout, atOnc
   }
 
   /** Takes a place among the job's keys, and one among all of the scheduler's runs. */
-  async function takePlaces(): Promise<boolean> {
-    if (!lane.take() && !(await lane.wait("key"))) return false;
-    if (site.room.take() || (await site.room.wait("key"))) return true;
+  function takePlaces(): boolean {
+    if (!lane.take()) return false;
+    if (site.room.take()) return true;
+    lane.free();
+    return false;
+  }
+
+  async function waitForPlaces(): Promise<boolean> {
+    if (!(await lane.wait("key"))) return false;
+    if (await site.room.wait("key")) return true;
     lane.free();
     return false;
   }
@@ -158,7 +169,7 @@ export function createCrew(job: PlannedJob, site: Site, lookout?: Lookout, atOnc
       lookout?.expect(Math.max(comingAt - earliest, (latest - earliest) / LOOKS_PER_CLOCK_STEP));
       for (const entry of entries) {
         if (running.has(entry.key) || unusable.has(entry.key)) continue;
-        if (!(await takePlaces())) return false;
+        if (!takePlaces() && !(await waitForPlaces())) return false;
         let mayStart = false;
         try {
           if (host.now() - readAt > PAUSE_CHECK_MS) {

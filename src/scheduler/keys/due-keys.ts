@@ -22,13 +22,16 @@ export interface DueQuery {
 
 /** `seed` is any random text. The order need only differ between processes. */
 function shuffled<T>(items: T[], seed: string): T[] {
-  const place = new Map<T, number>();
+  const result: T[] = [];
   let value = [...seed].reduce((sum, character) => Math.imul(sum, 31) + character.charCodeAt(0), 0);
   for (const item of items) {
     value = Math.imul(value, 1_664_525) + 1_013_904_223;
-    place.set(item, value);
+    // It takes any place so far, and what was there goes to the end.
+    const at = Math.floor(((value >>> 0) / 2 ** 32) * (result.length + 1));
+    result.push(result[at] ?? item);
+    result[at] = item;
   }
-  return items.toSorted((one, other) => (place.get(one) ?? 0) - (place.get(other) ?? 0));
+  return result;
 }
 
 export async function* dueKeys(job: DynamicJob, { until, aheadMs, limit }: DueQuery): AsyncGenerator<DuePage> {
