@@ -12,6 +12,6 @@ const BULK = { rev: "bulk", state: " ".repeat(MAX_REMEMBERED_CHARACTERS) };
 export function evictRows({ clock, reached }: World, store: Store): void {
   const host = hostOf(store);
   const reply = { row: BULK, clock: readClock(host, exactly(clock.now()), momentOn(host)) };
-  remember(store, "other", reply, { wrote: true, isFirst: true });
+  remember(store, "other", reply, { wrote: true, isFirst: true, wasListed: false });
   reached.add("rows evicted");
 }
