@@ -58,10 +58,13 @@ export async function interleave(
 
 const neverSet = new Int32Array(new SharedArrayBuffer(4));
 
-/** For one request at a time. It blocks, since a timer fires on whole milliseconds and would blur what is measured. */
+/** It blocks, since a timer fires on whole milliseconds and would blur what is measured. */
+export const block = (ms: number): void => void Atomics.wait(neverSet, 0, 0, ms);
+
+/** For one request at a time. */
 export function startDelayingProxy(port: number, distance: { addedMs: number }): Promise<TcpProxy> {
   return startTcpProxy(port, () => {
-    Atomics.wait(neverSet, 0, 0, distance.addedMs);
+    block(distance.addedMs);
     return undefined;
   });
 }

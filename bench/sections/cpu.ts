@@ -2,11 +2,23 @@ import { execFileSync } from "node:child_process";
 import { LockFactory } from "@verrou/core";
 import { memoryStore as verrouMemoryStore } from "@verrou/core/drivers/memory";
 import { createGuard, memoryStore } from "../../dist/index.js";
-import { cpuMs, expectReport, FIRST_TICK, interleave, median, noWork, repeat, ticker } from "../measure.ts";
+import {
+  block,
+  cpuMs,
+  expectReport,
+  FIRST_TICK,
+  FULL_HISTORY_RUNS,
+  interleave,
+  median,
+  noWork,
+  repeat,
+  ticker,
+} from "../measure.ts";
 import { table } from "../report.ts";
 
 const BATCH = 1000;
 const NEW_PROCESSES = 9;
+const WAIT_MS = 5;
 
 const FIRST_RUN = `
   import { createGuard, memoryStore } from ${JSON.stringify(import.meta.resolve("../../dist/index.js"))};
@@ -19,6 +31,24 @@ const FIRST_RUN = `
 
 const firstRunMs = (): number =>
   Number.parseFloat(execFileSync(process.execPath, ["--input-type=module", "-e", FIRST_RUN], { encoding: "utf8" }));
+
+/** The time outside the waits, for a run whose process sleeps during each swap, as it would for a network. */
+async function betweenWaitsMs(): Promise<number> {
+  const rows = memoryStore();
+  let waitedMs = 0;
+  function swap(...call: Parameters<typeof rows.swap>) {
+    const from = performance.now();
+    block(WAIT_MS);
+    waitedMs += performance.now() - from;
+    return rows.swap(...call);
+  }
+  const guard = createGuard({ store: { ...rows, swap }, lockAtMostFor: "10m" });
+  const nextTick = ticker();
+  const run = () => guard.run({ name: "job", tick: nextTick() }, noWork);
+  const clock = (): number => performance.now() - waitedMs;
+  const [samples = []] = await interleave([run], { rounds: 100, warmUp: FULL_HISTORY_RUNS, clock });
+  return median(samples);
+}
 
 export async function cpu(): Promise<string> {
   const guard = createGuard({ store: memoryStore() });
@@ -42,7 +72,7 @@ export async function cpu(): Promise<string> {
   const [run = NaN, skip = NaN, lock = NaN] = batches.map((samples) => median(samples) / BATCH);
   const firstRun = median(Array.from({ length: NEW_PROCESSES }, firstRunMs));
   return table(
-    ["A run", "A skip", "A process's first run", "Verrou's lock"],
-    [[run.toFixed(3), skip.toFixed(3), firstRun.toFixed(1), lock.toFixed(3)]],
+    ["A run", `With a wait of ${WAIT_MS} ms at each write`, "A skip", "A process's first run", "Verrou's lock"],
+    [[run.toFixed(3), (await betweenWaitsMs()).toFixed(2), skip.toFixed(3), firstRun.toFixed(1), lock.toFixed(3)]],
   );
 }

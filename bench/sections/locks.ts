@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { redis } from "../../harness/processes/backends.ts";
 import { postgres } from "../../harness/processes/sql-backends.ts";
-import { memoryStore } from "../../src/index.ts";
+import { memoryStore, type Store } from "../../src/index.ts";
+import { HOUR } from "../../src/options/duration.ts";
 import { redisStore } from "../../src/stores/redis.ts";
 import { distantRedis } from "../distant-redis.ts";
 import { advisoryLock, redisSemaphoreLock, tickguardLock, type WithLock } from "../lock-peers.ts";
@@ -18,16 +19,34 @@ const WAITING_FOR_LOCK = 2000;
 const SETTLE_MS = 500;
 
 interface Pair {
+  store: Store;
   ours: WithLock;
   peer: WithLock;
   distance: { addedMs: number };
 }
 
-async function compare(label: string, { ours, peer, distance }: Pair, addedMs: number): Promise<Cell[]> {
+/** What any lock on this store must do: two swaps of a row, with no rules, lease or time limit. */
+function twoSwaps(store: Store): () => Promise<void> {
+  const key = randomUUID();
+  let rev: string | undefined;
+  return () =>
+    repeat(2, async (at) => {
+      const next = { rev: `${at}`, state: "", deleteAt: Date.now() + HOUR };
+      rev = (await store.swap(key, rev, next)).row?.rev;
+      if (rev !== next.rev) throw new Error("A bare swap was refused.");
+    });
+}
+
+async function compare(label: string, { store, ours, peer, distance }: Pair, addedMs: number): Promise<Cell[]> {
   distance.addedMs = addedMs;
-  const takes = [() => ours(randomUUID(), noWork), () => ours("used", noWork), () => peer("peer", noWork)];
-  const [fresh = NaN, used = NaN, theirs = NaN] = (await interleave(takes, SAMPLES)).map(median);
-  return [label, addedMs, theirs.toFixed(2), (fresh / theirs).toFixed(2), (used / theirs).toFixed(2)];
+  const takes = [
+    () => peer("peer", noWork),
+    () => ours(randomUUID(), noWork),
+    () => ours("used", noWork),
+    twoSwaps(store),
+  ];
+  const [theirs = NaN, ...others] = (await interleave(takes, SAMPLES)).map(median);
+  return [label, addedMs, theirs.toFixed(2), ...others.map((ms) => (ms / theirs).toFixed(2))];
 }
 
 async function warmUp({ ours, peer }: Pair): Promise<void> {
@@ -40,7 +59,8 @@ async function onRedis(): Promise<Cell[][]> {
   const server = stack.adopt(await redis.start(), ({ stop }) => stop());
   const distance = { addedMs: 0, trips: 0 };
   const client = await distantRedis(stack, server, distance);
-  const pair = { ours: tickguardLock(redisStore(client)), peer: redisSemaphoreLock(client), distance };
+  const store = redisStore(client);
+  const pair = { store, ours: tickguardLock(store), peer: redisSemaphoreLock(client), distance };
   await warmUp(pair);
   return [await compare("Redis, redis-semaphore", pair, 1), await compare("Redis, redis-semaphore", pair, 5)];
 }
@@ -53,7 +73,7 @@ async function onPostgres(): Promise<Cell[]> {
   const address = { port, detail: server.detail };
   const { store } = stack.adopt(await postgres.connect(address), async ({ close }) => void (await close()));
   const pool = stack.adopt(await postgresPoolAt(address), (each) => each.end());
-  const pair = { ours: tickguardLock(store), peer: advisoryLock(pool), distance };
+  const pair = { store, ours: tickguardLock(store), peer: advisoryLock(pool), distance };
   await warmUp(pair);
   return await compare("PostgreSQL, advisory lock", pair, 5);
 }
@@ -85,7 +105,14 @@ async function behindHolder(): Promise<Cell[]> {
 }
 
 export async function locks(): Promise<string> {
-  const head = ["Store and peer", "ms away", "Peer, ms", "New name ÷ peer", "Used name ÷ peer"];
+  const head = [
+    "Store and peer",
+    "ms away",
+    "Peer, ms",
+    "New name ÷ peer",
+    "Used name ÷ peer",
+    "Two swaps alone ÷ peer",
+  ];
   const free = table(head, [...(await onRedis()), await onPostgres()]);
   const heap = table(["Waiting for", "Calls", "Heap KB a call"], [await behindSlowStore(), await behindHolder()]);
   return `${free}\n\n${heap}`;
