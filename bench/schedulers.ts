@@ -114,8 +114,9 @@ function keys(connect: Connect, { concurrency, isBare }: { concurrency?: number;
       const scheduler = createScheduler({ store, namespace, jobs, log: false, concurrency });
       const bare = () => runBare(store.keys as KeyStore, { ...setting, group: `${namespace}/job/job/`, now: now() });
       let round = 0;
+      // So that no tick comes while they are being set.
+      nextMinute();
       return async () => {
-        nextMinute();
         round++;
         const set = (at: number) =>
           setting.areTimers

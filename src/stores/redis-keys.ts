@@ -27,6 +27,8 @@ async function byGroup<Call extends { key: string }>(
     const group = groupOf(call.key);
     if (!groups.get(group)?.push(call)) groups.set(group, [call]);
   }
+  const [first] = groups;
+  if (first && groups.size === 1) return send(...first);
   if (groups.size > 1) options?.onExtraRequest?.(groups.size - 1);
   const replies = new Map<Call | undefined, Snapshot | undefined>();
   await Promise.all(

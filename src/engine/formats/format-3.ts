@@ -173,17 +173,16 @@ export function decodeFormat3(stored: Format3): JobState {
   });
 }
 
-// It sets the order of the fields, and saves growing each row field by field.
-const BLANK_ROW = { tickguard: 3, ...NEW_JOB, schedules: undefined, errors: undefined };
-const NOT_STORED = { schedule: undefined, needsMigration: undefined };
 
 export function encodeFormat3(state: JobState): Format3 {
   const { lease, schedule = NO_SCHEDULE, backlog, active, past, runs, history, planning } = state;
   const texts = [schedule];
-  const stored: Format3 = {
-    ...BLANK_ROW,
+  const stored: Format3 & Pick<JobState, "schedule" | "needsMigration"> = {
+    // First, since only that is copied in one step.
     ...state,
-    ...NOT_STORED,
+    tickguard: 3,
+    schedule: undefined,
+    needsMigration: undefined,
     lease: lease && encodeLease(lease),
     backlog: unlessEmpty(encodeSpans(backlog, DUE_KINDS, texts)),
     active: unlessEmpty(active.filter((each) => !isFirstRun(each))),
