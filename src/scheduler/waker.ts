@@ -21,6 +21,7 @@ import { createRoom } from "./room.ts";
 import { type Place, placeOf, siteOfProcess, siteOfWakeUp } from "./site.ts";
 import { checkCanStay, wakeAndStay } from "./stay.ts";
 import { type Waking, wakeFixed } from "./wake.ts";
+import { betweenWaves, endsWave } from "./waves.ts";
 
 // A prime, so that a list of any length is begun at each of its places in turn.
 const STRIDE = 7919;
@@ -57,7 +58,12 @@ async function runDue(
     // With no queue to send to, nothing starts. The job is still looked at, so that its alerts are raised.
     return { job, site: { ...site, room: createRoom(() => false) }, occasion, woken: nothingYet() };
   });
-  await Promise.all((jobs.length > site.surePlaces ? rotated(wakings, host.wallNow()) : wakings).map(wakeOnce));
+  const ends: Promise<void>[] = [];
+  for (const waking of jobs.length > site.surePlaces ? rotated(wakings, host.wallNow()) : wakings) {
+    ends.push(wakeOnce(waking));
+    if (endsWave(ends.length)) await betweenWaves(host);
+  }
+  await Promise.all(ends);
 
   const woken = wakings.map(({ woken }) => woken);
   const failed = woken.find((each) => "fault" in each);

@@ -173,7 +173,6 @@ export function decodeFormat3(stored: Format3): JobState {
   });
 }
 
-
 export function encodeFormat3(state: JobState): Format3 {
   const { lease, schedule = NO_SCHEDULE, backlog, active, past, runs, history, planning } = state;
   const texts = [schedule];
