@@ -7,7 +7,6 @@ import { type DynamicJob, keyStoreOf, limitFor, openOwnRow } from "../../keys/ro
 import { ConfigError } from "../../options/errors.ts";
 import { parseName } from "../../options/names.ts";
 import { hostOf, invocationsAreIsolated } from "../../store/host.ts";
-import { beginInTurn } from "../../store/queue.ts";
 import type { Rule } from "../../store/row.ts";
 import type { Store } from "../../store/store.ts";
 import type { KeyMethods } from "../contract.ts";
@@ -92,9 +91,7 @@ export function keyMethods(config: SchedulerConfig, jobs: PlannedJob[], onSchedu
       const job = dynamicJobAt(planned, placeOf(config, env));
       const request = parseScheduleOptions(options, hostOf(keyStoreOf(job)).wallNow(), config);
       await makeJobRowOnce(planned, job);
-      const { next, waitMs } = await beginInTurn(keyStoreOf(job), limitFor(job), () =>
-        scheduleKey(job, request, planningFor(planned, request.key)),
-      );
+      const { next, waitMs } = await scheduleKey(job, request, planningFor(planned, request.key));
       onScheduled(planned, waitMs);
       return { next };
     },
