@@ -106,7 +106,12 @@ describe("a row that has changed since", () => {
     const self = await warm();
     const { row, time } = await rows.read(ROW_KEY);
     const clock = readClock(self, time, momentOn(self));
-    remember(self.store, ROW_KEY, { row: { ...row, rev: "rolled-back" }, clock }, { wrote: true, isFirst: false });
+    remember(
+      self.store,
+      ROW_KEY,
+      { row: { ...row, rev: "rolled-back" }, clock },
+      { wrote: true, isFirst: false, wasListed: false },
+    );
     await instance().deliver();
     const before = await ledger();
     expect(await self.deliver()).toMatchObject({ reason: "duplicate", requests: ["swap"] });
