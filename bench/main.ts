@@ -1,5 +1,6 @@
 // npm run bench [-- --write --ticks 100 --store redis] [section ...]
 
+import { execFileSync } from "node:child_process";
 import { loadavg } from "node:os";
 import { parseArgs } from "node:util";
 import { quietEnv } from "../harness/quiet-env.ts";
@@ -28,7 +29,6 @@ import { rowSize } from "./sections/row-size.ts";
 import { wakeUpBill } from "./sections/wake-up-bill.ts";
 import { wakeUps } from "./sections/wake-ups.ts";
 
-// The sections in this process come first, while its heap is small and its code has met only one store.
 const SECTIONS: Record<string, (options: { ticks: number; store: string | undefined }) => Promise<string>> = {
   cpu,
   memory,
@@ -70,8 +70,14 @@ if (values.write && values.store) throw new Error("--write would drop the other 
 const chosen = Object.entries(SECTIONS).filter(([name]) =>
   names.length > 0 ? names.includes(name) : name !== "faults",
 );
-for (const [at, [name, measure]] of chosen.entries()) {
-  console.log(`\n## ${name} (${at + 1} of ${chosen.length})\n`);
+for (const [name, measure] of chosen) {
+  if (chosen.length > 1) {
+    // Code that has met many stores and options is slower, so a section must not follow another in one process.
+    const flags = Object.entries(values).map(([flag, value]) => (value === true ? `--${flag}` : `--${flag}=${value}`));
+    execFileSync(process.execPath, [...process.execArgv, import.meta.filename, ...flags, name], { stdio: "inherit" });
+    continue;
+  }
+  console.log(`\n## ${name}\n`);
   const startedAt = performance.now();
   const footer = stamp(name, loadavg()[0] ?? 0);
   const markdown = `${await measure({ ticks, store: values.store })}\n\n${footer}`;

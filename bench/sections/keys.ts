@@ -2,17 +2,19 @@ import { race } from "../race.ts";
 import { table } from "../report.ts";
 
 const KEYS = 10_000;
+// Most of a queue's time for timers is the wait for its next poll, which is a matter of luck.
+const TIMER_ROUNDS = 5;
 const SPEED = "Speed ÷ fastest peer";
 
 export async function keys(): Promise<string> {
-  const schedules = await race({ kind: "keys", jobs: KEYS, areTimers: false, rounds: 1 }, ({ beside, sample }) => [
+  const schedules = await race({ kind: "keys", jobs: KEYS, areTimers: false }, ({ beside, sample }) => [
     ...beside("fromDueMs"),
     sample.cpuMs,
     sample.heapMb,
     sample.trips,
   ]);
   const timers = await race(
-    { kind: "keys", jobs: KEYS, areTimers: true, distancesMs: [0], rounds: 1 },
+    { kind: "keys", jobs: KEYS, areTimers: true, distancesMs: [0], rounds: TIMER_ROUNDS },
     ({ beside }) => [...beside("setMs"), ...beside("fromDueMs")],
   );
   return [
