@@ -53,7 +53,9 @@ export function siteOfWakeUp(config: SchedulerConfig, place: Place, hasKeys = fa
   const { maxStoreCalls = invocationsAreIsolated() ? maxCallsOnWorkers(place.store) : undefined } = config;
   if (maxStoreCalls === undefined)
     return {
-      ...place,
+      env: place.env,
+      store: place.store,
+      namespace: place.namespace,
       round: {},
       room: createRoom((open) => open < concurrency),
       surePlaces: concurrency,

@@ -33,14 +33,14 @@ export interface Slots {
   /** Callers that have not begun their work. They are called in as ordinary waiters leave. */
   lobby?: Waiters;
   /** When an operation with a slot was last answered, on the host's clock. Only the time since then is silence. */
-  progressAt?: number;
+  progressAt: number | undefined;
   /** Set while the last operation to end was one that the store left unanswered. */
   isFailing: boolean;
 }
 
 const TOGETHER_MS = 5;
 
-export const createSlots = (size: number): Slots => ({ size, taken: 0, isFailing: false });
+export const createSlots = (size: number): Slots => ({ size, taken: 0, isFailing: false, progressAt: undefined });
 
 function createWaiters(): Waiters {
   const all = new Set<Waiter>();

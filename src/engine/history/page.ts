@@ -71,6 +71,7 @@ export const entriesOf = ({ runs }: JobState): Entry[] =>
 
 /** `runs` are those of one tick. An entry may stand for several legs already, so the one that ended last is the latest. */
 function joinRuns(runs: [Entry, ...Entry[]]): Entry {
+  if (runs.length === 1) return runs[0];
   const [latest, ...earlier] = runs.sort((one, other) => endOf(other) - endOf(one));
   let { startedAt } = latest;
   for (const run of earlier) {
