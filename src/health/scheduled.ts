@@ -102,7 +102,8 @@ export function judgeScheduled(state: JobState, time: StoreTime, graceMs: number
   if (waitedMs <= graceMs) {
     return { finding: longHoldFinding(state, { endedAt, due: nextDue }, time, graceMs) ?? behind, nextDue };
   }
-  const it = nextDue === undefined ? "Its work" : `Tick ${timeText(nextDue)}`;
+  // The wait may have begun with an earlier tick, which an operator has closed.
+  const it = nextDue === undefined || nextDue > now - waitedMs ? "Its work" : `Tick ${timeText(nextDue)}`;
   const advice = state.queued ? "in the queue, so check its consumers" : "for a wake-up, so check the scheduler";
   return { finding: ["overdue", `${it} has waited ${spanText(waitedMs)} ${advice}.`], nextDue };
 }

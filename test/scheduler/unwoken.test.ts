@@ -134,6 +134,55 @@ describe("with no wake-up, an operator does not start a wait over", () => {
     expect(await job.health()).toBe("overdue");
   });
 
+  describe.each([undefined, "latest", "skip", "every"])("with missedTicks %s, by a resolve", (missedTicks) => {
+    const everyMinute = "* * * * *";
+
+    test("that leaves only a recent tick to run", async () => {
+      const job = scheduled({ schedule: everyMinute, missedTicks });
+      await job.wake();
+      await job.skipTo("13:00:30");
+      for (const to of ["12:30", "12:59"]) {
+        expect(await job.admin.resolve("job", { from: today("12:01"), to: today(to) })).toMatchObject({
+          health: "overdue",
+          explanation: expect.stringContaining("Its work has waited 59m"),
+        });
+      }
+      await job.wake();
+      expect(await job.health()).toBe("ok");
+    });
+
+    test("of a key's tick, in the health of its job", async () => {
+      const job = keyed({ missedTicks });
+      await job.set("a", everyMinute);
+      await job.skipTo("13:00:30");
+      await job.admin.resolve("job", { key: "a", from: today("12:01"), to: today("12:59") });
+      expect(await job.health()).toBe("overdue");
+      await job.wake();
+      expect(await job.health()).toBe("ok");
+    });
+  });
+
+  test("by ending the backoff of another tick", async () => {
+    const job = scheduled({ schedule, missedTicks: "every", backoff: () => 2 * HOUR, run: failing });
+    await job.wake();
+    await job.skipTo("12:10");
+    await job.admin.trigger("job");
+    await job.skipTo("12:20");
+    expect(await job.admin.resolve("job", { tick: today("12:00") })).toMatchObject({
+      health: "overdue",
+      explanation: expect.stringContaining("waited 10m"),
+    });
+  });
+
+  test("but for a resolve that leaves nothing to run, since a wake-up would then leave no trace", async () => {
+    const job = scheduled({ schedule });
+    await job.wake();
+    await job.skipTo("13:30");
+    expect((await job.admin.resolve("job", { tick: today("13:00") })).health).toBe("ok");
+    await job.skipTo("14:01");
+    expect(await job.health()).toBe("ok");
+  });
+
   test("but for a resume, since nothing could start in the pause", async () => {
     const job = await afterFailures();
     await job.admin.backfill("job", lost);

@@ -85,9 +85,14 @@ export function unwokenSince(state: JobState, time: StoreTime): number {
   return next ? Math.min(waitingSince(state, next, time), time.earliest) : time.earliest;
 }
 
-/** For a change that may end a backoff or a hold. What waited behind it is not overdue, but due from now. */
+/**
+ * For a change that may end a backoff or a hold. What waited behind it is not overdue, but due from now, unless other
+ * work was waiting for a wake-up already.
+ */
 export function endingWaits(before: JobState, after: JobState, time: StoreTime): JobState {
   const isWaiting = (state: JobState): boolean =>
     isHeld(state, time) || (tickAtTheHead(state)?.notBefore ?? -Infinity) > time.earliest;
-  return keepsOwnTime(after) && isWaiting(before) && !isWaiting(after) ? { ...after, resumedAt: time.latest } : after;
+  if (!keepsOwnTime(after) || !isWaiting(before) || isWaiting(after)) return after;
+  const since = unwokenSince(before, time);
+  return { ...after, resumedAt: since < time.earliest ? Math.max(since, after.resumedAt ?? 0) : time.latest };
 }

@@ -52,14 +52,24 @@ export function comingTick(state: JobState, time: StoreTime): number | undefined
   return tick ?? endOfDelay(state, time);
 }
 
-/** For a job that keeps its own time. */
-export const nextStart = (state: JobState, time: StoreTime): NextStart | undefined =>
-  earliestStart(state, comingTick(state, time));
+/** No wait counts from before the latest run or resume. A run that seems to end in the future would hide every wait. */
+const freshStartOf = ({ runs, resumedAt = 0 }: JobState, time: StoreTime): number =>
+  Math.max(resumedAt, runs.map(endOf).find((end) => !isAhead(end, time)) ?? 0);
 
-/** Since when a start has waited for a wake-up, or will. A run that seems to end in the future would hide that wait. */
-export function waitingSince({ runs, resumedAt = 0 }: JobState, { at }: NextStart, time: StoreTime): number {
-  return Math.max(at, resumedAt, runs.map(endOf).find((end) => !isAhead(end, time)) ?? 0);
+/**
+ * For a job that keeps its own time. An operator's change may close the ticks that have waited longest. A start that
+ * was ready then takes over their wait, since any wake-up would have made it.
+ */
+export function nextStart(state: JobState, time: StoreTime): NextStart | undefined {
+  const next = earliestStart(state, comingTick(state, time));
+  const [, changedAt = 0, since] = state.requests?.at(-1) ?? [];
+  if (!next || since === undefined || since < freshStartOf(state, time)) return next;
+  return next.at <= Math.min(changedAt, time.earliest) ? { ...next, at: Math.min(next.at, since) } : next;
 }
+
+/** Since when a start has waited for a wake-up, or will. */
+export const waitingSince = (state: JobState, { at }: NextStart, time: StoreTime): number =>
+  Math.max(at, freshStartOf(state, time));
 
 /** What an operator's change starts from. A tick that has started stays open while a lease may yet record its result. */
 export function asShown(state: JobState, time: StoreTime): JobState {
