@@ -3,7 +3,7 @@
 import { findActive } from "../engine/facts.ts";
 import { only, withoutSpan } from "../engine/spans.ts";
 import type { JobState } from "../engine/state.ts";
-import { type KeysSummary, MAX_COUNTED_KEYS } from "../health/keys.ts";
+import { type KeysSummary, LIST_THE_KEYS, MAX_COUNTED_KEYS } from "../health/keys.ts";
 import { isOpen, isScheduled, nextTickOfKey } from "../keys/edits.ts";
 import { toDate } from "../options/tick.ts";
 import { numberText } from "../options/words.ts";
@@ -17,6 +17,10 @@ import { type DynamicKeyStatus, type JobStatus, type KeysStatus, showJob } from 
 /** Such as "300" and "1,000+". */
 export const failingCountText = ({ failing, isCapped }: KeysStatus): string =>
   numberText(failing) + (isCapped ? "+" : "");
+
+/** Keys that were not read are not counted as failing. Only the explanation tells of them. */
+export const hasKeysToList = ({ keys, explanation }: JobStatus): boolean =>
+  keys !== undefined && (keys.failing > 0 || explanation.includes(LIST_THE_KEYS));
 
 /** `keys` is an error if the index could not be read. */
 export function showDynamicJob(

@@ -3,13 +3,15 @@ import { untilQueued } from "../alerts/envelope.ts";
 import { hasAlertsToSend, raiseAlerts } from "../alerts/raise.ts";
 import type { Sender } from "../alerts/told.ts";
 import { anyJobFormat } from "../engine/formats/any.ts";
+import type { JobState } from "../engine/state.ts";
+import { showsFault } from "../health/keys.ts";
 import { readKeysSummary } from "../keys/summary.ts";
 import { DEFAULT_NAMESPACE } from "../store/options.ts";
 import type { StoreTime } from "../store/store.ts";
 import { type AdminSettings, type NamedRow, readAll } from "./listing.ts";
 
 /** A job that may have alerts to send. Only its keys tell whether a dynamic one has. */
-type Suspect = Omit<NamedRow, "state"> & { isDynamic: true | undefined };
+type Suspect = Omit<NamedRow, "state"> & { dynamic: JobState | undefined };
 
 // Past this, the receiver is taken to be down, and the rest wait for the next call.
 const MAX_ERRORS = 10;
@@ -29,17 +31,18 @@ export async function sendAllAlerts(
   function describe({ state, ...job }: NamedRow, time: StoreTime): Suspect | undefined {
     try {
       const decoded = anyJobFormat.decode(state, job.rowKey);
-      const isDynamic = decoded.planning?.isDynamic;
-      return isDynamic || hasAlertsToSend(decoded, time, sender) ? { ...job, isDynamic } : undefined;
+      const dynamic = decoded.planning?.isDynamic && decoded;
+      return dynamic || hasAlertsToSend(decoded, time, sender) ? { ...job, dynamic } : undefined;
     } catch (error) {
       unreadable ??= error;
       return undefined;
     }
   }
 
-  async function raise({ isDynamic, ...job }: Suspect, onQueued: () => void): Promise<void> {
+  async function raise({ dynamic, ...job }: Suspect, onQueued: () => void): Promise<void> {
     try {
-      const keys = isDynamic && (await readKeysSummary({ ...settings, namespace, name: job.name }));
+      const place = { ...settings, namespace, name: job.name };
+      const keys = dynamic && (await readKeysSummary(place, (read) => showsFault(dynamic, read)));
       const raised = await raiseAlerts({ ...sender, keys }, { ...job, namespace }, onAlert, {
         round: sender,
         onQueued,

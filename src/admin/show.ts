@@ -3,7 +3,7 @@
 import { anyJobFormat } from "../engine/formats/any.ts";
 import type { JobState } from "../engine/state.ts";
 import { DEFAULT_GRACE_MS } from "../health/index.ts";
-import type { KeysSummary } from "../health/keys.ts";
+import { type KeysSummary, showsFault } from "../health/keys.ts";
 import { readKeysSummary } from "../keys/summary.ts";
 import { ConfigError, foreignRow, StoreError } from "../options/errors.ts";
 import type { StoreTime } from "../store/store.ts";
@@ -16,9 +16,9 @@ import { type JobStatus, showJob, showUnreadable } from "./status.ts";
 type Show = (state: JobState, time: StoreTime) => JobStatus;
 
 /** Gives the reason if it cannot be read, which must neither hide other jobs nor fail a change that was made. */
-async function summaryOf(settings: Settings, name: string): Promise<KeysSummary | Error> {
+async function summaryOf(settings: Settings, name: string, state: JobState): Promise<KeysSummary | Error> {
   try {
-    return await readKeysSummary(dynamicJobOf(settings, name));
+    return await readKeysSummary(dynamicJobOf(settings, name), (keys) => showsFault(state, keys));
   } catch (error) {
     if (error instanceof StoreError || error instanceof ConfigError) return error;
     throw error;
@@ -26,11 +26,11 @@ async function summaryOf(settings: Settings, name: string): Promise<KeysSummary 
 }
 
 /** Gives the function that shows any state of this job. */
-export async function showing(settings: Settings, job: Found, { planning }: JobState): Promise<Show> {
+export async function showing(settings: Settings, job: Found, stored: JobState): Promise<Show> {
   const { grace = DEFAULT_GRACE_MS } = settings;
   if (job.parent) return (state, time) => showKey(job, state, time, grace);
-  if (!planning?.isDynamic) return (state, time) => showJob(job, state, time, grace);
-  const keys = await summaryOf(settings, job.name);
+  if (!stored.planning?.isDynamic) return (state, time) => showJob(job, state, time, grace);
+  const keys = await summaryOf(settings, job.name, stored);
   return (state, time) => showDynamicJob(job, state, time, grace, keys);
 }
 

@@ -11,7 +11,7 @@ import { judgeDelivered } from "./delivered.ts";
 import type { Health, Judgement } from "./finding.ts";
 import { HEALTHS } from "./finding.ts";
 import type { KeysSummary } from "./keys.ts";
-import { keysFindings, lostKeyFinding, unseenKeysFinding } from "./keys.ts";
+import { attentionFinding, keysFindings } from "./keys.ts";
 import { clockFinding, leaseFinding, withoutDeadLease } from "./lease.ts";
 import { judgeScheduled } from "./scheduled.ts";
 import { lastResultFinding, lossFinding, objectionFinding, retryFinding, setbackFinding } from "./trouble.ts";
@@ -61,7 +61,7 @@ export function judgeHealth(stored: JobState, time: StoreTime, defaultGraceMs: n
   // While it is off nothing can be mended by a run, so only what needs a person counts.
   const whileOff = () => [
     liveLease(state, time) && leaseFinding(state, time, graceMs),
-    keys ? (lostKeyFinding(keys) ?? unseenKeysFinding(keys)) : lossFinding(state),
+    keys ? attentionFinding(state, keys) : lossFinding(state),
   ];
   const others = isOff(state) ? whileOff() : keys ? keysFindings(state, keys, time, graceMs) : ofOwnRuns();
   const findings = [...others, finding]

@@ -2,6 +2,7 @@
 
 import type { ErrorText, JobState } from "../engine/state.ts";
 import { numberText, spanText } from "../options/words.ts";
+import { isOff } from "../scheduler/planner/off.ts";
 import type { StoreTime } from "../store/store.ts";
 import type { Finding } from "./finding.ts";
 
@@ -38,16 +39,30 @@ function failingFinding({ failing, examples }: KeysSummary): Finding {
   return ["failing", `${count} keys are failing, such as ${named.join(", ")}.`];
 }
 
-export function lostKeyFinding({ withLostTick }: KeysSummary): Finding {
+function lostKeyFinding({ withLostTick }: KeysSummary): Finding {
   if (withLostTick === undefined) return undefined;
   return ["failing", `The key ${JSON.stringify(withLostTick)} has lost a tick, so rerun or resolve it.`];
 }
 
+/** While the job is off no run can mend a key, so only a lost tick counts. */
+const faultFinding = (state: JobState, keys: KeysSummary): Finding =>
+  isOff(state) ? lostKeyFinding(keys) : failingFinding(keys);
+
+/** Whether the keys that were read make the job `failing`, whatever the others hold. */
+export const showsFault = (state: JobState, keys: KeysSummary): boolean => faultFinding(state, keys) !== undefined;
+
+export const LIST_THE_KEYS = "List the keys that need attention.";
+
 /** Where the keys that were read show nothing wrong, one of the others still may. */
-export function unseenKeysFinding({ hasUnseen }: KeysSummary): Finding {
+function unseenKeysFinding(state: JobState, { hasUnseen }: KeysSummary): Finding {
   if (!hasUnseen) return undefined;
-  return ["unknown", "Some keys were not read, and may be failing or overdue. List the keys that need attention."];
+  if (!isOff(state)) return ["unknown", `Some keys were not read, and may be failing or overdue. ${LIST_THE_KEYS}`];
+  const remedy = "Resolve their ticks or unschedule them, or turn the job on again.";
+  return ["unknown", `Some keys were not read, and may have lost a tick. ${LIST_THE_KEYS} ${remedy}`];
 }
+
+export const attentionFinding = (state: JobState, keys: KeysSummary): Finding =>
+  faultFinding(state, keys) ?? unseenKeysFinding(state, keys);
 
 function waitingFinding(state: JobState, keys: KeysSummary, time: StoreTime, graceMs: number): Finding {
   const { pausedAt, resumedAt = 0 } = state;
@@ -63,6 +78,6 @@ function waitingFinding(state: JobState, keys: KeysSummary, time: StoreTime, gra
 }
 
 export const keysFindings = (state: JobState, keys: KeysSummary, time: StoreTime, graceMs: number): Finding[] => [
-  failingFinding(keys) ?? unseenKeysFinding(keys),
+  attentionFinding(state, keys),
   waitingFinding(state, keys, time, graceMs),
 ];

@@ -11,7 +11,9 @@ import type { StoreTime } from "../store/store.ts";
 import { isFailing, keyFormat, LAST_MOMENT, resentSince } from "./format.ts";
 import { askIndex, askKeyRow, type DynamicJob, groupOfJob, keyInRow } from "./rows.ts";
 
+// Where the index has no rows, each costs a call.
 const SAMPLE_SIZE = 5;
+const LARGE_SAMPLE_SIZE = 100;
 
 /** Whether a job in this state would raise an alert. */
 export const isAlarming = (state: JobState, time: StoreTime): boolean =>
@@ -43,14 +45,15 @@ async function stateOf(job: DynamicJob, { key, row }: IndexEntry): Promise<JobSt
   }
 }
 
-export async function readKeysSummary(job: DynamicJob): Promise<KeysSummary> {
-  const [{ wakeAts, time }, { failing, listedAt }] = await Promise.all([
-    askIndex(job, (keys, signal) => keys.firstWakeAts([groupOfJob(job)], { signal })),
-    listAttention(job),
-  ]);
-  // The first few may all be of one kind, and hide the others. So each row that came with the index is looked at.
-  const sample = failing.filter(({ row }, at) => row || at < SAMPLE_SIZE);
-  const states = await Promise.all(sample.map((entry) => stateOf(job, entry)));
+interface Index {
+  wakeAts: (number | undefined)[];
+  time: StoreTime;
+  failing: IndexEntry[];
+  listedAt: number;
+}
+
+/** `states` are those of `sample`. */
+function summarize({ wakeAts, time, failing, listedAt }: Index, sample: IndexEntry[], states: JobState[]): KeysSummary {
   const resent = states.flatMap((state) => resentSince(state) ?? []);
   // These need attention only since no consumer has come for them.
   const areOnlyQueued = states.map((state) => resentSince(state) !== undefined && !isFailing(state));
@@ -69,4 +72,24 @@ export async function readKeysSummary(job: DynamicJob): Promise<KeysSummary> {
     isAlarming: states.some((state) => isAlarming(state, time)),
     error: states.find(({ trouble }) => trouble?.error)?.trouble?.error,
   };
+}
+
+/** Reads more rows if the first few are not enough. A wake-up asks for no more, since its calls may be limited. */
+export async function readKeysSummary(
+  job: DynamicJob,
+  isEnough: (summary: KeysSummary) => boolean = () => true,
+): Promise<KeysSummary> {
+  const [first, attention] = await Promise.all([
+    askIndex(job, (keys, signal) => keys.firstWakeAts([groupOfJob(job)], { signal })),
+    listAttention(job),
+  ]);
+  const index = { ...first, ...attention };
+  const statesOf = (entries: IndexEntry[]) => Promise.all(entries.map((entry) => stateOf(job, entry)));
+  // The first few may all be of one kind, and hide the others. So each row that came with the index is looked at.
+  const sample = index.failing.filter(({ row }, at) => row || at < SAMPLE_SIZE);
+  const states = await statesOf(sample);
+  const summary = summarize(index, sample, states);
+  if (isEnough(summary)) return summary;
+  const more = index.failing.slice(SAMPLE_SIZE, LARGE_SAMPLE_SIZE).filter(({ row }) => !row);
+  return summarize(index, [...sample, ...more], [...states, ...(await statesOf(more))]);
 }

@@ -108,19 +108,27 @@ describe("where the index has no rows, as on DynamoDB, five other keys do not hi
       const page = await rows.keys.listAttention(...query);
       return { ...page, entries: page.entries.map(({ row, ...entry }) => entry) };
     }
-    return createAdmin({ store: { ...rows, keys: { ...rows.keys, listAttention } } });
+    return { ...rows, keys: { ...rows.keys, listAttention } };
   }
-  const unknown = { health: "unknown", explanation: expect.stringContaining("List the keys that need attention") };
+  const statusOf = (job) => createAdmin({ store: withoutRows(job) }).status("job");
+  const turnOff = (job) => job.wake(job.build({ jobs: { job: { schedule: false } } }));
+
+  async function withFailingKeys(count) {
+    const job = keyed({ run: declined, concurrency: 100 });
+    for (let n = 0; n < count; n++) await job.set(n, at("12:00"));
+    await job.wake();
+    return job;
+  }
 
   test("that has lost a tick, while the job is off", async () => {
     const job = keyed({ maxAttempts: 2, run: declined });
     await job.set("lost", at("12:00"));
-    for (const key of "abcde") await job.set(key, at("12:05"));
+    for (const key of "abcdef") await job.set(key, at("12:05"));
     await job.wakeUntil("12:05");
-    await job.wake(job.build({ jobs: { job: { schedule: false } } }));
-    expect([await job.health(), await withoutRows(job).status("job")]).toMatchObject(["failing", unknown]);
+    await turnOff(job);
+    expect(await statusOf(job)).toMatchObject({ health: "failing", explanation: expect.stringContaining('"lost"') });
     await job.admin.resolve("job", { key: "lost", tick: today("12:00") });
-    expect(await withoutRows(job).status("job")).toMatchObject({ health: "ok" });
+    expect(await statusOf(job)).toMatchObject({ health: "ok" });
   });
 
   test.each([
@@ -134,7 +142,58 @@ describe("where the index has no rows, as on DynamoDB, five other keys do not hi
     job.queue.isStopped = true;
     for (const key of "abcde") await job.set(key, at("12:31"));
     await job.wakeUntil("12:40");
-    expect([await job.health(), await withoutRows(job).status("job")]).toMatchObject([health, unknown]);
+    expect([await job.health(), await statusOf(job)]).toMatchObject([health, { health }]);
+  });
+
+  test("and a job that is turned off with six keys failing has recovered", async () => {
+    const job = keyed({ run: declined });
+    for (const key of "abcdef") await job.set(key, at("12:00"));
+    await job.wakeUntil("12:01");
+    await job.wake(job.build({ jobs: { job: { schedule: false } }, store: withoutRows(job) }));
+    expect(job.told()).toEqual(["failing"]);
+    await createAdmin({ store: withoutRows(job) }).sendAlerts((alert) => void job.alerts.push(alert));
+    expect(job.told()).toEqual(["failing", "recovered"]);
+  });
+
+  test("and more rows are read only where five do not decide, and never over 100", async () => {
+    const job = await withFailingKeys(120);
+    async function readsOfStatus() {
+      const { calls, store } = counting(withoutRows(job));
+      const { readMany, ...keys } = store.keys;
+      await createAdmin({ store: { ...store, keys } }).status("job");
+      return calls.filter((name) => name === "read").length;
+    }
+    expect(await readsOfStatus()).toBe(1 + 5);
+    await turnOff(job);
+    expect(await readsOfStatus()).toBe(1 + 100);
+  });
+
+  test("and past 100, a job that is off says what may be hidden, and how to clear it", async () => {
+    const job = await withFailingKeys(102);
+    await turnOff(job);
+    expect(await statusOf(job)).toMatchObject({
+      health: "unknown",
+      explanation: expect.stringMatching(/may have lost a tick.*Resolve their ticks or unschedule them/),
+    });
+    await job.admin.resolve("job", { key: "0", tick: today("12:00") });
+    await job.cancel(1);
+    expect(await statusOf(job)).toMatchObject({ health: "ok" });
+  });
+
+  test.each([
+    ["unknown", "2h"],
+    ["overdue", "3m"],
+  ])("and past 100 that only wait, the CLI and the page of a job that is %s lead to them", async (health, grace) => {
+    const job = queued({ grace });
+    job.queue.isStopped = true;
+    for (let n = 0; n < 101; n++) await job.set(n, at("12:00"));
+    await job.wakeUntil("12:07");
+    expect(await statusOf(job)).toMatchObject({ health, keys: { failing: 0 } });
+    const { cli } = await onCall(withoutRows(job), "default");
+    expect((await cli("status job")).out).toMatch(/keys job .*--attention/);
+    expect(await (await site({ store: withoutRows(job) }).get("/?name=job")).text()).toContain(
+      "Keys that need attention",
+    );
   });
 });
 

@@ -182,8 +182,6 @@ describe.each([true, false])("with the consumers stopped, and rows in the index:
   test("a job with a lost key does not recover, though many others only wait", async () => {
     const { told, status } = await stopped({ lost: "z", waiting: "abcdefgh", grace: "2h" });
     expect(told()).toEqual(["gave-up"]);
-    expect(await status()).toMatchObject(
-      hasRows ? { health: "failing", keys: { examples: ["z"] } } : { health: "unknown" },
-    );
+    expect(await status()).toMatchObject({ health: "failing", keys: { examples: ["z"] } });
   });
 });

@@ -2,7 +2,7 @@
 
 import { html } from "hono/html";
 import type { Admin, KeysPage } from "../api.ts";
-import { failingCountText } from "../key-status.ts";
+import { failingCountText, hasKeysToList } from "../key-status.ts";
 import type { JobStatus } from "../status.ts";
 import { keyActions } from "./job-actions.ts";
 import { jobRow } from "./job-rows.ts";
@@ -25,14 +25,11 @@ interface List {
 const KEYS_AT_A_GLANCE = 10;
 export const KEYS_A_PAGE = 50;
 
-export async function readKeyLists(
-  admin: Admin,
-  { name, keys }: JobStatus,
-  found: KeyLists["found"],
-): Promise<KeyLists> {
+export async function readKeyLists(admin: Admin, job: JobStatus, found: KeyLists["found"]): Promise<KeyLists> {
+  const { name, keys } = job;
   const limit = KEYS_AT_A_GLANCE;
   const [attention, due] = await Promise.all([
-    keys?.failing ? admin.keys(name, { attention: true, limit }) : { keys: [] },
+    hasKeysToList(job) ? admin.keys(name, { attention: true, limit }) : { keys: [] },
     admin.keys(name, { limit }),
   ]);
   return { attention, due, found, rowCount: (keys?.failing ?? 0) + due.keys.length };
@@ -55,10 +52,11 @@ function glance(heading: string, list: List, { keys, cursor }: KeysPage, canWrit
 ${hasMore && html`<a href="${listLink(list)}">List them all</a>`}</div>${keyRows(keys.slice(0, KEYS_AT_A_GLANCE), canWrite)}</section>`;
 }
 
-export function keySections({ name, keys }: JobStatus, { attention, due, found }: KeyLists, canWrite: boolean): Html {
+export function keySections(job: JobStatus, { attention, due, found }: KeyLists, canWrite: boolean): Html {
+  const { name, keys } = job;
   if (found) return html`<section><h2>The key that matches exactly</h2>${keyRows(found, canWrite)}</section>`;
-  const heading = keys?.failing ? `Keys that need attention: ${failingCountText(keys)}` : undefined;
-  return html`${findForm(name)}${heading && glance(heading, { name, attention: true }, attention, canWrite)}
+  const heading = keys?.failing ? `Keys that need attention: ${failingCountText(keys)}` : "Keys that need attention";
+  return html`${findForm(name)}${hasKeysToList(job) && glance(heading, { name, attention: true }, attention, canWrite)}
 ${glance("Keys that are due next", { name, attention: false }, due, canWrite)}`;
 }
 

@@ -1,5 +1,6 @@
 // The commands that fit a job's status. Each that runs anything names its tick, so the idempotency key stays the same.
 
+import { hasKeysToList } from "../../admin/key-status.ts";
 import type { JobStatus } from "../../admin/status.ts";
 import { commandText, isOneTick, rangeFlags, type TickRange, table, tickText } from "../text.ts";
 
@@ -46,7 +47,7 @@ function forSilence(job: JobStatus): Way[] {
 function forKeys(job: JobStatus): Way[] {
   if (!job.keys) return [];
   const next: Way = ["To list the keys that are due next:", commandText("keys", job)];
-  if (job.keys.failing === 0) return [next];
+  if (!hasKeysToList(job)) return [next];
   return [["To list the keys that need attention:", commandText("keys", job, "--attention")], next];
 }
 
