@@ -76,7 +76,10 @@ export interface JobState {
   lag?: Lag | undefined;
   /** Since when the job has been off. Left out if it has never been on. */
   offSince?: number | undefined;
-  /** Of a dynamic job: the latest times that it was off or paused, whose ticks each key skips when it is next woken. */
+  /**
+   * Of a dynamic job: times that it was off or paused, whose ticks each key skips when it is next woken. The latest
+   * is kept, and of the others those that are longest for their age.
+   */
   offSpells?: Range[] | undefined;
   /** The latest run was of a tick out of order, so the next turn goes to one in order. */
   wasOutOfOrder?: true | undefined;

@@ -117,7 +117,7 @@ export function commitsUnderTheScheduler(client) {
     const results = [];
     // The time of a retry is stamped from an estimate of the store's clock, so even a backoff of 0 can take a moment.
     const wakeUp = async () => results.push(...(await scheduler.runDue()).runs);
-    while (results.length < 2) await wakeUp();
+    await expect.poll(wakeUp, { timeout: 120_000 }).toBeGreaterThanOrEqual(2);
     await wakeUp();
     expect([results.map(({ result }) => result), await count()]).toEqual([["failed", "succeeded"], 1]);
   });
