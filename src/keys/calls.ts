@@ -12,7 +12,7 @@ import { schedulesOf } from "../schedules/text.ts";
 import type { Decision } from "../store/decision.ts";
 import type { Rule } from "../store/row.ts";
 import type { StoreTime } from "../store/store.ts";
-import { countDelay } from "./delay.ts";
+import { countDelay, needsRead } from "./delay.ts";
 import { isOpen, isScheduled, nextTickOfKey, repeats, setSchedule, unschedule } from "./edits.ts";
 import { wakeAtOf } from "./format.ts";
 import type { KeySchedule, ScheduleRequest } from "./request.ts";
@@ -61,7 +61,10 @@ export async function scheduleKey(
       limitFor(job),
     );
   }
-  const result = (await row.guess(setWithoutJob, limitFor(job))) ?? (await setWithJob());
+  const firstTry = needsRead(when.in)
+    ? row.update(setWithoutJob, limitFor(job), true)
+    : row.guess(setWithoutJob, limitFor(job));
+  const result = (await firstTry) ?? (await setWithJob());
   if (result instanceof ConfigError) throw result;
   const { state, time } = result;
   return { next: toDate(nextTickOfKey(state, time)), waitMs: (wakeAtOf(state) ?? Infinity) - time.latest };

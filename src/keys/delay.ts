@@ -3,12 +3,19 @@
 import { findActive } from "../engine/facts.ts";
 import { closedAs } from "../engine/past.ts";
 import type { JobState } from "../engine/state.ts";
+import { SECOND } from "../options/duration.ts";
 import { readSchedule } from "../schedules/stored.ts";
 import type { Host } from "../store/host.ts";
 import type { StoreTime } from "../store/store.ts";
 import { bearsOut } from "../store/store-clock.ts";
 
 type EndOfDelay = (state: JobState, time: StoreTime, isGuess: boolean) => number;
+
+/**
+ * A short delay can end on a tick that has just started. Only a read before the write shows that: in the reply to a
+ * wrong guess, that tick looks the same as our own timer after a write that was sent twice.
+ */
+export const needsRead = (delayMs: number | undefined): boolean => delayMs !== undefined && delayMs < SECOND;
 
 /** A delay asks for a new tick, also from a run that has started within the same millisecond. */
 function unusedInstant(state: JobState, from: number): number {

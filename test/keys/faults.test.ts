@@ -27,6 +27,25 @@ test("a run that sets its timer for now gets a new tick, though the clock has no
   expect(job.started).toHaveLength(3);
 });
 
+test.each([
+  ["is running", (_, self) => self.sleep(MINUTE)],
+  ["has succeeded", () => {}],
+])("a process that has not seen a key sets a new tick for now, though its timer for now %s", async (_, run) => {
+  const job = keyed({ run });
+  const other = job.process();
+  const setFromOther = (key, schedule) => job.time.finish(job.scheduler.schedule("job", { key, schedule }, other));
+  // From here on it takes an unknown key to have no row.
+  await setFromOther("b", at("18:00"));
+  await job.set("a", { in: 0 });
+  job.launch();
+  await job.time.advance(0);
+  expect(job.started).toHaveLength(1);
+
+  expect(await setFromOther("a", { in: 0 })).toEqual({ next: new Date(today("12:00") + 1) });
+  await job.wakeUntil("12:05");
+  expect(job.started).toHaveLength(2);
+});
+
 test("a delay counts from the store's time, though the caller's clocks stood still since its last call", async () => {
   const job = keyed();
   await job.set("other", at("18:00"));
