@@ -8,10 +8,11 @@ import { limitFor } from "../keys/rows.ts";
 import { subjectOf } from "../options/words.ts";
 import type { History } from "../record/history.ts";
 import { openHistory, readBackTo } from "../record/history.ts";
+import { madeAt, withRequest } from "../scheduler/planner/requests.ts";
 import type { Rule } from "../store/row.ts";
 import type { StoreTime } from "../store/store.ts";
 import type { ChangeRule, Objection } from "./changes/change.ts";
-import { isKnown, NEEDS_KEY, UNKNOWN, unwokenSince } from "./changes/change.ts";
+import { isKnown, NEEDS_KEY, UNKNOWN } from "./changes/change.ts";
 import { pageTextsOf } from "./history.ts";
 import { type Found, openJobRow, withSpellsSkipped } from "./job-row.ts";
 import type { Settings } from "./options.ts";
@@ -39,7 +40,6 @@ export interface Applied<Report> {
 
 // Spans move to the history once in eight runs, so one more reading is nearly always enough.
 const MAX_READINGS = 10;
-const MAX_REQUEST_IDS = 4;
 
 const oldRunIsLive = ({ holder }: Lease): Objection => ({
   reason: "running",
@@ -61,14 +61,6 @@ function objectToRow(state: JobState, { job, alsoFor = [] }: Applying<unknown>):
   return isScheduled(state) || alsoFor.includes("unscheduled") ? undefined : UNSCHEDULED;
 }
 
-/** A write can land and its reply be lost. By its id the call then knows it, whatever has become of the job since. */
-const wasMade = ({ requests = [] }: JobState, id: string): boolean => requests.some(([made]) => made === id);
-
-function withRequest(state: JobState, id: string, since: number, time: StoreTime): JobState {
-  const earlier = (state.requests ?? []).slice(1 - MAX_REQUEST_IDS);
-  return { ...state, requests: [...earlier, since < time.earliest ? [id, time.latest, since] : [id, time.latest]] };
-}
-
 export async function applyChange<Report>(settings: Settings, applying: Applying<Report>): Promise<Applied<Report>> {
   const { verb, job, rule, from, isDryRun } = applying;
   const row = openJobRow(settings, job);
@@ -78,7 +70,7 @@ export async function applyChange<Report>(settings: Settings, applying: Applying
   let sent: Applied<Report> | undefined;
 
   const attempt: Rule<JobState, Applied<Report> | Objection | { unread: JobState }> = (state, time) => {
-    if (sent && wasMade(state, id)) return { result: { ...sent, after: state, time } };
+    if (sent && madeAt(state, id) !== undefined) return { result: { ...sent, after: state, time } };
     const unfit = objectToRow(state, applying);
     if (unfit) return { result: unfit };
 
@@ -92,7 +84,7 @@ export async function applyChange<Report>(settings: Settings, applying: Applying
     const why = lease ? oldRunIsLive(lease) : objection;
     if (why) return { result: why };
     if (!next) return { result: { before: state, after: state, time, report } };
-    const marked = withRequest(next, id, unwokenSince(known.state, time), time);
+    const marked = withRequest(known.state, next, id, time);
     sent = { before: state, after: anyJobFormat.decode(anyJobFormat.encode(marked), job.rowKey), time, report };
     return isDryRun ? { result: sent } : { next: marked, result: sent };
   };

@@ -1,8 +1,7 @@
 // What an operator is told after a change: what will happen next, and when.
 
 import type { Unscheduled } from "../keys/calls.ts";
-import { toIso } from "../options/tick.ts";
-import { amountText, timeText } from "../options/words.ts";
+import { amountText, tickText, timeText } from "../options/words.ts";
 import { countText } from "../schedules/count.ts";
 import type { Counts } from "./changes/request.ts";
 import type { Triggered } from "./changes/trigger.ts";
@@ -15,9 +14,6 @@ export interface Transition {
   after: JobStatus;
   isDryRun: boolean;
 }
-
-/** With its milliseconds if it has any, so that it can be typed back. */
-const tickText = (tick: number): string => toIso(tick).replace(".000Z", "Z");
 
 const sentences = (...all: (string | false | undefined)[]): string => all.filter(Boolean).join(" ");
 

@@ -8,7 +8,7 @@ import { DEFAULT_GRACE_MS, judgeHealth } from "../health/index.ts";
 import { withoutDeadLease } from "../health/lease.ts";
 import { failingTick } from "../health/trouble.ts";
 import { DAY, HOUR, SECOND } from "../options/duration.ts";
-import { timeText } from "../options/words.ts";
+import { tickText } from "../options/words.ts";
 import { countText } from "../schedules/count.ts";
 import type { StoreTime } from "../store/store.ts";
 import type { Sender } from "./told.ts";
@@ -30,7 +30,7 @@ const QUIET_MS: Record<TalliedAlert, number> = { "gave-up": HOUR, missed: DAY, c
 export const isTallied = (type: AlertType): type is TalliedAlert => type in QUIET_MS;
 
 const ticksText = (count: number, tick: number): string =>
-  count === 1 ? `tick ${timeText(tick)}` : `${countText(count)}, the latest at ${timeText(tick)}`;
+  count === 1 ? `tick ${tickText(tick)}` : `${countText(count)}, the latest at ${tickText(tick)}`;
 
 function textOf(type: TalliedAlert, count: number, tick: number, { health, explanation }: Checkup): string {
   if (type === "gave-up") return `gave up ${ticksText(count, tick)}. ${health === "ok" ? "" : explanation}`.trim();

@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import type { ErrorText } from "../engine/state.ts";
 import { plain } from "../options/plain-text.ts";
-import { spanText } from "../options/words.ts";
+import { tickText as exactText, spanText } from "../options/words.ts";
 
 export function table(rows: string[][]): string[] {
   const cells = rows.map((row) => row.map(plain));
@@ -14,8 +14,7 @@ export function table(rows: string[][]): string[] {
   );
 }
 
-/** Exact, so that it can be pasted after `--tick`. */
-export const tickText = (tick: Date | undefined): string => tick?.toISOString().replace(".000", "") ?? "-";
+export const tickText = (tick: Date | number | undefined): string => (tick ? exactText(Number(tick)) : "-");
 
 export interface TickRange {
   from: Date;

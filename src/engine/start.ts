@@ -37,7 +37,7 @@ export function stamp(
   };
 }
 
-// Far longer than an operator's call waits for the store.
+// Far longer than the call that asks for a change waits for the store.
 const KEEP_REQUESTS_MS = 10 * MINUTE;
 
 function countStart({ history }: JobState, { keepsHistory }: Policy, time: StoreTime): HistoryMark | undefined {

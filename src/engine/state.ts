@@ -62,8 +62,8 @@ export interface JobState {
   /** A wake-up has sent the row's work to a queue, and no consumer has come for it yet. */
   queued?: Queued | undefined;
   /**
-   * The ids of an operator's latest changes, so that one whose reply was lost is not made twice. Where the job was
-   * waiting for a wake-up already, each says since when.
+   * The ids of the latest changes by an operator or to a key's schedule, so that one whose reply was lost is not made
+   * twice. Where the job was waiting for a wake-up already, each says since when.
    */
   requests?: [id: string, at: number, waitingSince?: number][] | undefined;
 

@@ -3,7 +3,7 @@
 import { endOf, hasCommitted, heldUntil, isAhead, isHeld, liveLease } from "../engine/facts.ts";
 import type { JobState } from "../engine/state.ts";
 import { DAY, MINUTE } from "../options/duration.ts";
-import { spanText, timeText } from "../options/words.ts";
+import { spanText, tickText, timeText } from "../options/words.ts";
 import { delayOf } from "../schedules/stored.ts";
 import type { StoreTime } from "../store/store.ts";
 import type { Finding } from "./finding.ts";
@@ -44,7 +44,7 @@ function obstacleFromFuture(state: JobState, time: StoreTime): string | undefine
   }
   // A tick may rightly be as far ahead as `isAhead` allows, and the clock is read with some error.
   const isStray = (moment: number): boolean => isAhead(moment - MINUTE, time) && delayOf(schedule) === undefined;
-  if (cursor !== undefined && isStray(cursor)) return `Tick ${timeText(cursor)}`;
+  if (cursor !== undefined && isStray(cursor)) return `Tick ${tickText(cursor)}`;
   return state.planning && isStray(scheduledSince - (state.planning.initialDelayMs ?? 0))
     ? `A schedule that begins at ${timeText(scheduledSince)}`
     : undefined;

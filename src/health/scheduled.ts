@@ -4,7 +4,7 @@ import { dueInOrder } from "../engine/backlog.ts";
 import { endOf, isAhead, liveLease, presentTimetable } from "../engine/facts.ts";
 import type { ActiveTick, JobState } from "../engine/state.ts";
 import { MINUTE } from "../options/duration.ts";
-import { spanText, timeText } from "../options/words.ts";
+import { spanText, tickText } from "../options/words.ts";
 import { nextStart, waitingSince } from "../scheduler/planner/foresee.ts";
 import { lagOf } from "../scheduler/planner/lag.ts";
 import { dropStray } from "../scheduler/planner/missed.ts";
@@ -63,7 +63,7 @@ function behindFinding(state: JobState, time: StoreTime, graceMs: number): Findi
   const [waitedMs] = lags.find((each) => each && each[0] - each[1] > graceMs) || [];
   if (waitedMs === undefined) return undefined;
   const tick = head?.tick ?? oldest ?? 0;
-  return ["overdue", `It is ${spanText(waitedMs)} behind its schedule, at tick ${timeText(tick)}.`];
+  return ["overdue", `It is ${spanText(waitedMs)} behind its schedule, at tick ${tickText(tick)}.`];
 }
 
 /** A `fixedDelay` that knows only times in the future starts at the next wake-up. Nothing tells how long it has waited. */
@@ -103,7 +103,7 @@ export function judgeScheduled(state: JobState, time: StoreTime, graceMs: number
     return { finding: longHoldFinding(state, { endedAt, due: nextDue }, time, graceMs) ?? behind, nextDue };
   }
   // The wait may have begun with an earlier tick, which an operator has closed.
-  const it = nextDue === undefined || nextDue > now - waitedMs ? "Its work" : `Tick ${timeText(nextDue)}`;
+  const it = nextDue === undefined || nextDue > now - waitedMs ? "Its work" : `Tick ${tickText(nextDue)}`;
   const advice = state.queued ? "in the queue, so check its consumers" : "for a wake-up, so check the scheduler";
   return { finding: ["overdue", `${it} has waited ${spanText(waitedMs)} ${advice}.`], nextDue };
 }

@@ -7,7 +7,7 @@ import { isSingle, oldestFirst, only, overlap } from "../engine/spans.ts";
 import type { ActiveTick, JobState } from "../engine/state.ts";
 import { lostSpans } from "../engine/trim.ts";
 import { MINUTE } from "../options/duration.ts";
-import { timeText } from "../options/words.ts";
+import { tickText, timeText } from "../options/words.ts";
 import { readSchedule } from "../schedules/stored.ts";
 import type { StoreTime } from "../store/store.ts";
 import type { Finding } from "./finding.ts";
@@ -27,8 +27,8 @@ function soleLostTick(state: JobState): number | undefined {
 
 function lostText(first: Range, { lostEarlier }: JobState): string {
   const { from, to } = first;
-  if (from === to) return `Tick ${timeText(from)} was`;
-  return `${first === lostEarlier ? "Some" : "The"} ticks from ${timeText(from)} to ${timeText(to)} were`;
+  if (from === to) return `Tick ${tickText(from)} was`;
+  return `${first === lostEarlier ? "Some" : "The"} ticks from ${tickText(from)} to ${tickText(to)} were`;
 }
 
 export const objectionFinding = ({ objection }: JobState): Finding => (objection ? ["failing", objection] : undefined);
@@ -41,7 +41,7 @@ export function lossFinding(state: JobState): Finding {
     isAskedFor,
   );
   if (asked && isSingle(first) && later.length === 0) {
-    return ["failing", `The rerun of tick ${timeText(first.from)} has not succeeded yet.`];
+    return ["failing", `The rerun of tick ${tickText(first.from)} has not succeeded yet.`];
   }
   const more = later.length > 0 ? ", as were later ones" : "";
   const them = soleLostTick(state) === undefined ? "them" : "it";
@@ -55,14 +55,14 @@ export function setbackFinding(state: JobState): Finding {
   if (tick === undefined) return ["failing", `The latest run ${how}.`];
   const { outcome, cause } = closedAs(state, tick, readSchedule) ?? {};
   if (result === "too-old") {
-    const text = `Tick ${timeText(tick)} was skipped, since it had not started by its maxAge.`;
+    const text = `Tick ${tickText(tick)} was skipped, since it had not started by its maxAge.`;
     return ["failing", outcome === "lost" ? "" : text];
   }
   if (tick === soleLostTick(state)) return ["failing", `Its last attempt ${how}.`];
   const isGivenUp = outcome === "failed" && cause === "exhausted" && !findActive(state, tick);
   return [
     "failing",
-    `Attempt ${attempt} at tick ${timeText(tick)} ${how}.${isGivenUp ? " The tick was given up." : ""}`,
+    `Attempt ${attempt} at tick ${tickText(tick)} ${how}.${isGivenUp ? " The tick was given up." : ""}`,
   ];
 }
 
@@ -74,7 +74,7 @@ export function retryFinding(state: JobState, time: StoreTime): Finding {
   const hasBackoff = state.planning?.wokenBy === "scheduler" && notBefore > time.earliest;
   const backoff = hasBackoff ? `Its backoff ends at ${timeText(notBefore)}.` : "";
   const isNamed = tick === state.trouble?.newest?.tick || tick === state.lease?.tick;
-  return ["failing", isNamed ? backoff : `Tick ${timeText(tick)} has not succeeded yet. ${backoff}`.trim()];
+  return ["failing", isNamed ? backoff : `Tick ${tickText(tick)} has not succeeded yet. ${backoff}`.trim()];
 }
 
 /** Only words for a job with no setback. The runs never make it unwell. */
@@ -88,12 +88,12 @@ export function lastResultFinding(state: JobState): Finding {
     if (tick === undefined || (keepsOwnTime(state) && findActive(state, tick))) return undefined;
     const closed = closedAs(state, tick, readSchedule);
     if (closed?.outcome === "resolved")
-      return ["ok", `Tick ${timeText(tick)} did not succeed, and was resolved by hand.`];
+      return ["ok", `Tick ${tickText(tick)} did not succeed, and was resolved by hand.`];
     if (closed && !isDone(closed)) return undefined;
-    return ["ok", `The rerun of tick ${timeText(tick)} did not succeed, but that tick was done already.`];
+    return ["ok", `The rerun of tick ${tickText(tick)} did not succeed, but that tick was done already.`];
   }
   if (state.lease || state.active.some(({ checkpoint }) => checkpoint)) return undefined;
-  const forTick = tick !== undefined && startedAt - tick > PROMPT_MS ? `, for tick ${timeText(tick)}` : "";
+  const forTick = tick !== undefined && startedAt - tick > PROMPT_MS ? `, for tick ${tickText(tick)}` : "";
   return ["ok", `It last succeeded at ${timeText(endOf(run))}${forTick}.`];
 }
 

@@ -10,11 +10,10 @@ import { skipSpells, spellsUntil } from "../scheduler/planner/off.ts";
 import { asGiven } from "../schedules/given.ts";
 import { schedulesOf } from "../schedules/text.ts";
 import type { Decision } from "../store/decision.ts";
-import type { Rule } from "../store/row.ts";
 import type { StoreTime } from "../store/store.ts";
-import { countDelay, needsRead } from "./delay.ts";
-import { isOpen, isScheduled, nextTickOfKey, repeats, setSchedule, unschedule } from "./edits.ts";
+import { isOpen, isScheduled, nextTickOfKey, repeats, setSchedule, unschedule, unusedInstant } from "./edits.ts";
 import { wakeAtOf } from "./format.ts";
+import { once } from "./once.ts";
 import type { KeySchedule, ScheduleRequest } from "./request.ts";
 import { askKeyRow, type DynamicJob, limitFor, openKeyRow, openOwnRow } from "./rows.ts";
 
@@ -45,40 +44,34 @@ export async function scheduleKey(
   planning: Planning,
 ): Promise<Scheduled & { waitMs: number }> {
   const row = openKeyRow(job, key);
-  const endOfDelay = when.in === undefined ? undefined : countDelay(row.host, when.in);
-  const set = (stored: JobState, time: StoreTime, isGuess: boolean): Decision<JobState, ConfigError | Seen> => {
-    const timerAt = endOfDelay ? endOfDelay(stored, time, isGuess) : when.at;
+  const set = (stored: JobState, time: StoreTime): Decision<JobState, ConfigError | Seen> => {
+    const timerAt = when.in === undefined ? when.at : unusedInstant(stored, time.latest + when.in);
     const state = setSchedule(stored, { schedule: when.schedule, timerAt, data }, planning, time);
     return state instanceof ConfigError ? { result: state } : { next: state, result: { state, time } };
   };
   // No wake-up skips anything of a timer. So a key that becomes one first skips what came while its job stood still.
-  const setWithoutJob: Rule<JobState, ConfigError | Seen | undefined> = (stored, time, isGuess) =>
-    when.schedule === NO_TICKS && repeats(stored) ? { result: undefined } : set(stored, time, isGuess);
+  const setWithoutJob = once<ConfigError | Seen | undefined>(row.host, (stored, time) =>
+    when.schedule === NO_TICKS && repeats(stored) ? { result: undefined } : set(stored, time),
+  );
   async function setWithJob(): Promise<ConfigError | Seen> {
     const ofJob = await openOwnRow(job).update((state) => ({ result: state }), limitFor(job));
-    return row.update(
-      (stored, time) => set(skipSpells(stored, spellsUntil(ofJob, time.latest + 1)), time, false),
-      limitFor(job),
-    );
+    const rule = once(row.host, (stored, time) => set(skipSpells(stored, spellsUntil(ofJob, time.latest + 1)), time));
+    // It reads again. A time that is worked out from a slow reply lies ahead, and would keep ticks that are yet to come.
+    return row.update(rule, limitFor(job), true);
   }
-  const firstTry = needsRead(when.in)
-    ? row.update(setWithoutJob, limitFor(job), true)
-    : row.guess(setWithoutJob, limitFor(job));
-  const result = (await firstTry) ?? (await setWithJob());
+  const result = (await row.guess(setWithoutJob, limitFor(job))) ?? (await setWithJob());
   if (result instanceof ConfigError) throw result;
   const { state, time } = result;
   return { next: toDate(nextTickOfKey(state, time)), waitMs: (wakeAtOf(state) ?? Infinity) - time.latest };
 }
 
 export function unscheduleKey(job: DynamicJob, key: string, isDryRun = false): Promise<Unscheduled> {
-  // An earlier try may have landed.
-  let wasScheduled = false;
-  const rule: Rule<JobState, Unscheduled> = (state, time) => {
-    wasScheduled ||= isOpen(state, time);
-    const result = { wasScheduled, isRunning: liveLease(state, time) !== undefined };
+  const row = openKeyRow(job, key);
+  const rule = once<Unscheduled>(row.host, (state, time) => {
+    const result = { wasScheduled: isOpen(state, time), isRunning: liveLease(state, time) !== undefined };
     return isDryRun ? { result } : { next: unschedule(state, time), result };
-  };
-  return openKeyRow(job, key).update(rule, limitFor(job));
+  });
+  return row.update(rule, limitFor(job));
 }
 
 function describeKey(state: JobState, time: StoreTime): ScheduledKey | undefined {

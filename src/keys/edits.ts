@@ -1,5 +1,4 @@
-// What `schedule` and `unschedule` do to a key's state. No I/O, clock or randomness. Each rule is safe to apply
-// twice, because a write can land and its reply be lost.
+// What `schedule` and `unschedule` do to a key's state. No I/O, clock or randomness.
 //
 // A timer has no schedule. Its one tick is put into the backlog as it is set, and waits there for its time.
 
@@ -55,6 +54,13 @@ export function nextTickOfKey(state: JobState, time: StoreTime): number | undefi
   return presentTimetable(state, readSchedule)?.next(time.latest) ?? endOfDelay(state, time);
 }
 
+/** `{ in }` asks for a new tick, also from a run that has started within the same millisecond. */
+export function unusedInstant(state: JobState, from: number): number {
+  let tick = from;
+  while (findActive(state, tick) || closedAs(state, tick, readSchedule)) tick++;
+  return tick;
+}
+
 /** A run that is under way goes on, and its tick is cancelled unless it succeeds. */
 const cancelActive = (state: JobState, active: ActiveTick): JobState =>
   active.state === "running"
@@ -83,7 +89,7 @@ function setTimer(state: JobState, tick: number, time: StoreTime): JobState | Co
   if (isDue(state, tick) || !isAfresh) return state;
   if (!closed && tick <= Math.max(state.unknownUntil, time.latest - REMEMBERED_MS)) {
     return new ConfigError(
-      `schedule.at is ${toIso(tick)}, which is too long ago to tell whether this key has run then. To run it now, use { in: 0 }.`,
+      `schedule.at is ${toIso(tick)}, which is too long ago to tell whether this key has run then. To run it now even if it has, use { in: 0 }.`,
     );
   }
   const afresh = { ...state, past: withoutSpan(state.past, only(tick), readSchedule) };
@@ -114,6 +120,17 @@ function replaceSchedule(stored: JobState, { schedule, timerAt }: Wanted, time: 
   };
 }
 
+/** A first tick that has just been cancelled is set afresh with its schedule, as a timer is. */
+function cancelledFirstTick(state: JobState, time: StoreTime): number | undefined {
+  const { scheduledSince = Infinity } = state;
+  const tick =
+    scheduledSince > time.latest ? undefined : presentTimetable(state, readSchedule)?.next(scheduledSince - 1);
+  if (tick === undefined) return undefined;
+  const isCancelled =
+    findActive(state, tick)?.isCancelled || closedAs(state, tick, readSchedule)?.outcome === "cancelled";
+  return isCancelled ? tick : undefined;
+}
+
 export function setSchedule(
   stored: JobState,
   wanted: Wanted,
@@ -127,7 +144,8 @@ export function setSchedule(
     data,
     planning: planningOfKey(ofJob, wanted),
   };
-  return isSame || timerAt === undefined ? state : setTimer(state, timerAt, time);
+  const tick = isSame ? undefined : (timerAt ?? cancelledFirstTick(state, time));
+  return tick === undefined ? state : setTimer(state, tick, time);
 }
 
 function cancelIfLost({ checkpoint, ...span }: ClosedSpan): ClosedSpan {

@@ -25,6 +25,9 @@ export function spanText(ms: number): string {
 /** To the second, in UTC. */
 export const timeText = (ms: number): string => toIso(ms).replace(/\.\d+Z$/, "Z");
 
+/** With its milliseconds if it has any, so that it can be typed back. */
+export const tickText = (tick: number): string => toIso(tick).replace(".000Z", "Z");
+
 export const subjectOf = ({ name, key }: { name: string; key?: string | undefined }): string =>
   key ? `"${name}" for "${key}"` : `"${name}"`;
 

@@ -76,6 +76,16 @@ test("a job has not recovered just because its index does not show a lost timer 
   expect(job.told()).toEqual(["gave-up"]);
 });
 
+test("health and alerts name a lost timer with its milliseconds, so that an operator can type it back", async () => {
+  const job = keyed({ maxAttempts: 1, run: failing });
+  await job.set("a", at("12:00:09.863"));
+  await job.wakeUntil("12:02");
+  expect(JSON.stringify(await job.admin.status("job", { key: "a" }))).toContain(
+    "Tick 2026-01-05T12:00:09.863Z was lost",
+  );
+  expect(job.alerts[0].message).toContain("2026-01-05T12:00:09.863Z");
+});
+
 test("a key that hangs under runDue is told of, though no other wake-up finds it due", async () => {
   const job = keyed({ run: (_, self) => self.sleep(40 * MINUTE) });
   await job.set("a", at("12:00"));

@@ -191,3 +191,18 @@ test.each([
   await job.wakeUntil("12:30");
   expect(job.ticks()).toEqual(ticks);
 });
+
+test.each([
+  ["had not started", false],
+  ["had succeeded", true],
+])("a schedule that is cancelled and set again runs a first tick that %s once", async (_, hasRun) => {
+  const job = keyed();
+  const schedule = { fixedRate: "20m", startAt: today("12:00") };
+  await job.set("a", schedule);
+  if (hasRun) await job.wake();
+  await job.time.advance(1000);
+  await job.cancel("a");
+  await job.set("a", schedule);
+  await job.wakeUntil("12:30");
+  expect(job.ticks()).toEqual(["12:00", "12:20"]);
+});

@@ -4,8 +4,8 @@
 import { isHeld, keepsOwnTime } from "../../engine/facts.ts";
 import type { JobState } from "../../engine/state.ts";
 import type { Known } from "../../record/record.ts";
-import { nextStart, waitingSince } from "../../scheduler/planner/foresee.ts";
 import { tickAtTheHead } from "../../scheduler/planner/order.ts";
+import { unwokenSince } from "../../scheduler/planner/requests.ts";
 import type { StoreTime } from "../../store/store.ts";
 
 /**
@@ -75,15 +75,6 @@ export const NEEDS_KEY: Objection = {
 /** A row that a mistyped pause left behind, once resumed, is no job either. */
 export const isKnown = ({ fence, pausedAt, planning }: JobState): boolean =>
   fence > 0 || pausedAt !== undefined || planning !== undefined;
-
-/**
- * Since when the job has waited for a wake-up, or now if it does not. What a change makes ready counts from then,
- * or each change would hide for a while that nothing wakes the job.
- */
-export function unwokenSince(state: JobState, time: StoreTime): number {
-  const next = keepsOwnTime(state) && !state.lease ? nextStart(state, time) : undefined;
-  return next ? Math.min(waitingSince(state, next, time), time.earliest) : time.earliest;
-}
 
 /**
  * For a change that may end a backoff or a hold. What waited behind it is not overdue, but due from now, unless other

@@ -7,10 +7,11 @@ import { isSingle, only, withoutSpan, withSpan } from "../../engine/spans.ts";
 import type { ActiveTick, DueSpan, JobState } from "../../engine/state.ts";
 import { withoutCheckpoint } from "../../engine/trim.ts";
 import type { Recorded } from "../../record/record.ts";
+import { unwokenSince } from "../../scheduler/planner/requests.ts";
 import { readSchedule } from "../../schedules/stored.ts";
 import type { StoreTime } from "../../store/store.ts";
 import type { Change } from "./change.ts";
-import { endingWaits, refuse, unwokenSince } from "./change.ts";
+import { endingWaits, refuse } from "./change.ts";
 
 /** What a request did with the ticks that it was given. The last two are those that it left out. */
 export interface Counts {

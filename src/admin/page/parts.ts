@@ -36,7 +36,7 @@ export function relativeTime(date: Date | undefined, asOf: Date): Html | undefin
 /** A time in a sentence is kept on one line, so that it can be read and copied whole. */
 export const sentence = (text: string): (Html | string)[] =>
   text
-    .split(/(\d{4}-\d\d-\d\dT[\d:]{8}Z)/)
+    .split(/(\d{4}-\d\d-\d\dT[\d:.]{8,12}Z)/)
     .map((part, at) => (at % 2 ? html`<time>${part.replace("T", " ").replace(/(:00)?Z/, " UTC")}</time>` : part));
 
 export const fact = (term: string, value: Html | string | undefined): Html | undefined =>

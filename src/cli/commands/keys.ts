@@ -36,7 +36,7 @@ export const keys: Command = {
   examples: ["tickguard keys report", "tickguard keys report --attention --limit 1000 --json"],
   async run({ name, flags: { attention, limit, cursor }, target }) {
     const page = await target.admin.keys(name, { attention, limit: limit ?? KEYS_A_PAGE, cursor });
-    const none = attention ? "No key needs attention." : "No key has a tick to come.";
+    const none = attention ? "No key is failing or has lost a tick." : "No key has a tick to come.";
     const lines = page.keys.length > 0 ? keyTable(page.keys) : [cursor ? "There are no more." : none];
     const again = [attention && "--attention", limit && `--limit ${limit}`, `--cursor ${page.cursor}`].filter(Boolean);
     const more = page.cursor ? ["", `For more: ${commandText("keys", { name }, again.join(" "))}`] : [];

@@ -9,8 +9,6 @@ import { commandText, rangeFlags, table, tickText } from "../text.ts";
 import { changeJob, placed, report } from "./change.ts";
 import { findJob } from "./find-job.ts";
 
-const timeText = (ms: number): string => tickText(new Date(ms));
-
 const seeTicks = (job: JobStatus): string =>
   job.isDynamic ? "It also needs --key, since the job is dynamic." : `To see the ticks: ${commandText("ticks", job)}`;
 
@@ -122,8 +120,8 @@ export const resolve: Command = {
     const job = await changeJob(call, before, (admin) => admin.resolve(call.name, { key: call.flags.key, ...ticks }));
     const which =
       ticks.tick === undefined
-        ? `the ticks from ${timeText(ticks.from)} to ${timeText(ticks.to)}`
-        : `tick ${timeText(ticks.tick)}`;
+        ? `the ticks from ${tickText(ticks.from)} to ${tickText(ticks.to)}`
+        : `tick ${tickText(ticks.tick)}`;
     return report(job, `Resolved ${which} of ${placed(call)}.`);
   },
 };

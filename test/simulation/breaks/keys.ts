@@ -1,14 +1,13 @@
 import * as alerts from "../../../src/alerts/due.ts";
-import type { JobState } from "../../../src/engine/state.ts";
-import * as delay from "../../../src/keys/delay.ts";
 import * as edits from "../../../src/keys/edits.ts";
 import * as format from "../../../src/keys/format.ts";
 import { ConfigError } from "../../../src/options/errors.ts";
 import * as alarm from "../../../src/scheduler/keys/alarm.ts";
 import * as forward from "../../../src/scheduler/keys/forward.ts";
 import * as plan from "../../../src/scheduler/keys/plan.ts";
+import * as requests from "../../../src/scheduler/planner/requests.ts";
 import * as rooms from "../../../src/scheduler/room.ts";
-import { answerNo, type Break, leaveOut, replace, replacePrivate } from "./break.ts";
+import { answerNo, type Break, leaveOut, replace } from "./break.ts";
 
 export const KEY_BREAKS: Break[] = [
   {
@@ -78,7 +77,12 @@ export const KEY_BREAKS: Break[] = [
   {
     name: "a delay may end on a tick that has started",
     caughtBy: "delay-is-a-new-tick",
-    apply: replacePrivate<(state: JobState, from: number) => number>(delay, "unusedInstant", () => (_, from) => from),
+    apply: replace(edits, "unusedInstant", () => (_, from) => from),
+  },
+  {
+    name: "an edit whose reply was lost is made again",
+    caughtBy: "edit-lands-once",
+    apply: replace(requests, "madeAt", () => () => undefined),
   },
   {
     name: "a key is written only when a run starts",

@@ -1,4 +1,3 @@
-import * as applying from "../../../src/admin/apply.ts";
 import * as resolve from "../../../src/admin/changes/resolve.ts";
 import * as finishing from "../../../src/engine/finish.ts";
 import * as past from "../../../src/engine/past.ts";
@@ -8,6 +7,7 @@ import * as due from "../../../src/scheduler/planner/due.ts";
 import * as missed from "../../../src/scheduler/planner/missed.ts";
 import * as order from "../../../src/scheduler/planner/order.ts";
 import * as planner from "../../../src/scheduler/planner/plan.ts";
+import * as requests from "../../../src/scheduler/planner/requests.ts";
 import * as reschedule from "../../../src/scheduler/planner/reschedule.ts";
 import { answerNo, type Break, leaveOut, replace } from "./break.ts";
 import { requestDespite, withLimits } from "./faults.ts";
@@ -138,7 +138,7 @@ const OPERATING: Break[] = [
   {
     name: "a request whose reply was lost is made again",
     caughtBy: "request-is-kept",
-    apply: answerNo(applying, "wasMade"),
+    apply: replace(requests, "madeAt", () => () => undefined),
   },
   {
     name: "a scheduler ignores a pause",

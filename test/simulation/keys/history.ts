@@ -19,8 +19,6 @@ export interface Edit {
   wish: Wish;
   process: ProcessRecord;
   calledAt: number;
-  /** How many runs had started by then. */
-  runsBefore: number;
   resolvedAt?: number;
   rejectedAt?: number;
   /** What `schedule` gave. */
@@ -95,7 +93,7 @@ export interface Era {
 
 export const isEdit = (by: Edit | Waker): by is Edit => "wish" in by;
 
-/** An edit whose reply was lost may land again, and then has two. */
+/** An edit that corrects its write, or that the row has forgotten, lands again and then has two. */
 export function erasOf({ landings }: Pick<KeysHistory, "landings">, key: string): Era[] {
   const eras: Era[] = [];
   for (const landing of landings.filter((each) => each.key === key)) {

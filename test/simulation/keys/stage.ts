@@ -120,7 +120,7 @@ export async function edit(stage: Stage, key: string, wish: Wish, caller?: Proce
   const { clock } = world;
   const id = edits.length + 1;
   const process = caller ?? startProcess(world, `edit-${id}`, odds);
-  const made: Edit = { id, key, wish, process, calledAt: clock.now(), runsBefore: stage.runs.length };
+  const made: Edit = { id, key, wish, process, calledAt: clock.now() };
   edits.push(made);
   const scheduler = schedulerOf(stage, process, connect(stage, process, () => made).store);
   const shown = (name: string, value: unknown) => (/at$/i.test(name) ? timeOfDay(Number(value)) : value);

@@ -10,6 +10,7 @@ import { queueIsNotFlooded } from "../checkers/keys/queue.ts";
 import {
   concurrencyHolds,
   dataIsLatest,
+  editLandsOnce,
   keyRunsAlone,
   keySucceedsOnce,
   onlyWhatWasSet,
@@ -25,6 +26,7 @@ export const KEY_CHECKERS = {
   "key-succeeds-once": keySucceedsOnce,
   "key-runs-alone": keyRunsAlone,
   "unschedule-holds": unscheduleHolds,
+  "edit-lands-once": editLandsOnce,
   "only-what-was-set": onlyWhatWasSet,
   "data-is-latest": dataIsLatest,
   "concurrency-holds": concurrencyHolds,

@@ -1,7 +1,7 @@
 // What must have happened once the faults have healed.
 
 import { MINUTE, SECOND } from "../../../../src/options/duration.ts";
-import { BLUR_MS, type Era, erasOf, isEdit, type KeysHistory, maySetTimer, ticksOf } from "../../keys/history.ts";
+import { BLUR_MS, type Era, erasOf, type KeysHistory, maySetTimer, ticksOf } from "../../keys/history.ts";
 import { timeOfDay } from "../../world/world.ts";
 
 /** The ticks that no later edit can have cancelled. */
@@ -31,18 +31,14 @@ export function* noTickVanishes(history: KeysHistory): Iterable<string> {
   if (undone.length > told) yield `${told} ticks were told of, and these did not succeed: ${undone.join(", ")}.`;
 }
 
-/**
- * `{ in }` is never taken for a repeat of a tick that had started before the call. Two calls at once may give one
- * instant, and that may have run by the time that the slower one lands.
- */
+/** `{ in }` is never taken for a repeat of a tick that had started before the call's write landed. */
 export function* delayIsANewTick({ edits, runs, landings }: KeysHistory): Iterable<string> {
-  for (const { id, key, wish, next, runsBefore, calledAt, resolvedAt } of edits) {
+  for (const edit of edits) {
+    const { id, key, wish, next, resolvedAt } = edit;
     if (!("in" in wish) || resolvedAt === undefined) continue;
-    const hadStarted = runs.slice(0, runsBefore).some((run) => run.key === key && run.tick === next);
-    const wasRunMeanwhile = landings.some(
-      (each) => each.key === key && !isEdit(each.by) && calledAt < each.at && each.at <= resolvedAt,
-    );
-    if (hadStarted || (next === undefined && !wasRunMeanwhile)) yield `Edit ${id} set no new tick.`;
+    const before = landings.findLastIndex(({ by }) => by === edit);
+    const hadStarted = runs.some((run) => run.key === key && run.tick === next && run.landed <= before);
+    if (hadStarted || next === undefined) yield `Edit ${id} set no new tick.`;
   }
 }
 

@@ -1,5 +1,6 @@
 // What may run, and what may not.
 
+import { MINUTE } from "../../../../src/options/duration.ts";
 import {
   BLUR_MS,
   type Era,
@@ -51,6 +52,25 @@ export function* unscheduleHolds({ runs, landings }: KeysHistory): Iterable<stri
     if (!last?.unscheduled || run.startedAt <= (last.resolvedAt ?? Infinity)) continue;
     if (!last.unscheduled.isRunning || late.has(last)) yield `${nameOf(run)} started after edit ${last.id} resolved.`;
     late.add(last);
+  }
+}
+
+// How many changes a row remembers, and for how long at the least.
+const REMEMBERED_EDITS = 4;
+const REMEMBERED_MS = 10 * MINUTE;
+
+/** An edit may correct its own write at once. It never writes again over what another has written since. */
+export function* editLandsOnce({ edits, landings }: KeysHistory): Iterable<string> {
+  for (const edit of edits) {
+    const ofKey = landings.filter(({ key }) => key === edit.key);
+    const since = ofKey.slice(
+      ofKey.findIndex(({ by }) => by === edit),
+      ofKey.findLastIndex(({ by }) => by === edit) + 1,
+    );
+    const others = since.filter(({ by }) => by !== edit);
+    const isForgotten =
+      others.length >= REMEMBERED_EDITS || others.some(({ at }) => at > edit.calledAt + REMEMBERED_MS);
+    if (others.length > 0 && !isForgotten) yield `Edit ${edit.id} landed again after ${others.length} other writes.`;
   }
 }
 
