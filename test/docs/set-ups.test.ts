@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { memoryStore } from "tickguard";
 import { guardLambda } from "tickguard/lambda";
 import { lambdaContext } from "tickguard/testing";
@@ -14,9 +14,17 @@ const nodeGuide = writePageFiles("docs/guides/node.md");
 const template = readFileSync(join(folder, "template.yaml"), "utf8");
 const cfnLint = await findProgram({ command: "cfn-lint", conda: "cfn-lint" });
 
+/** conda-forge's launcher names a module that the package lacks, so there its Python calls the entry point. */
+function lintCommand() {
+  const bin = dirname(cfnLint);
+  const isFromConda = existsSync(join(bin, "../conda-meta"));
+  return isFromConda ? [join(bin, "python"), "-c", "from cfnlint.runner import main; main()"] : [cfnLint];
+}
+
 test.skipIf(!cfnLint)("cfn-lint passes the SAM template, and faults a copy that names no table", () => {
   writeFileSync(join(folder, "broken.yaml"), template.replace("!Ref Leases", "!Ref Missing"));
-  const { stdout } = spawnSync(cfnLint, ["--format", "json", "--template", "template.yaml", "broken.yaml"], {
+  const [command, ...args] = [...lintCommand(), "--format", "json", "--template", "template.yaml", "broken.yaml"];
+  const { stdout } = spawnSync(command, args, {
     cwd: folder,
     env: { ...quietEnv, HOME: folder },
     encoding: "utf8",
