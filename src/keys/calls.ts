@@ -59,7 +59,8 @@ export async function scheduleKey(
     // It reads again. A time that is worked out from a slow reply lies ahead, and would keep ticks that are yet to come.
     return row.update(rule, limitFor(job), true);
   }
-  const result = (await row.guess(setWithoutJob, limitFor(job))) ?? (await setWithJob());
+  // It never guesses, since a wake-up could act on a wrong time before that is put right.
+  const result = (await row.update(setWithoutJob, limitFor(job))) ?? (await setWithJob());
   if (result instanceof ConfigError) throw result;
   const { state, time } = result;
   return { next: toDate(nextTickOfKey(state, time)), waitMs: (wakeAtOf(state) ?? Infinity) - time.latest };

@@ -93,8 +93,8 @@ function setTimer(state: JobState, tick: number, time: StoreTime): JobState | Co
     );
   }
   const afresh = { ...state, past: withoutSpan(state.past, only(tick), readSchedule) };
-  // One that is set for the past has waited only since now.
-  const resumedAt = tick < time.latest ? time.latest : state.resumedAt;
+  // One that is set for now or the past has waited only since now.
+  const resumedAt = tick <= time.latest ? time.latest : state.resumedAt;
   return withDue({ ...afresh, resumedAt }, { ...only(tick), role: "in-order" }, readSchedule);
 }
 

@@ -40,7 +40,7 @@ export const openOwnRow = (job: DynamicJob): RowHandle<JobState> =>
   openRow(job, rowKey(job.namespace, "job", job.name), anyJobFormat);
 
 export const openKeyRow = (job: DynamicJob, key: string): RowHandle<JobState> =>
-  openRow({ store: keyStoreOf(job), mayBeNew: true }, rowKey(job.namespace, "job", job.name, key), keyFormat);
+  openRow({ store: keyStoreOf(job) }, rowKey(job.namespace, "job", job.name, key), keyFormat);
 
 /** Reads the row, and changes nothing. */
 export const askKeyRow = <T>(job: DynamicJob, key: string, ask: (state: JobState, time: StoreTime) => T): Promise<T> =>

@@ -34,7 +34,6 @@ test.each([
   const job = keyed({ run });
   const other = job.process();
   const setFromOther = (key, schedule) => job.time.finish(job.scheduler.schedule("job", { key, schedule }, other));
-  // From here on it takes an unknown key to have no row.
   await setFromOther("b", at("18:00"));
   await job.set("a", { in: 0 });
   job.launch();

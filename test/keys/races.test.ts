@@ -1,6 +1,8 @@
 // A call of `schedule` or `unschedule` whose write or reply is slow, while its key runs or is set again.
 
 import { expect, test } from "vitest";
+import { HOUR } from "../../src/options/duration.ts";
+import { hostOf } from "../../src/store/host.ts";
 import { keyed } from "../support/keyed.ts";
 import { today } from "../support/scheduled.ts";
 
@@ -91,4 +93,45 @@ test("a cron that becomes a timer has no tick after that call, though the call's
   expect(job.time.now()).toBeLessThan(today("12:01"));
   await job.wakeUntil("12:05");
   expect(job.runs()).toEqual(["a 12:03@12:03"]);
+});
+
+test("a timer for now runs at the next wake-up, though the caller's last request was slow", async () => {
+  const job = keyed();
+  await job.set("other", { in: "1d" });
+  job.api.failNext({ requestMs: 40 });
+  await job.set("another", { in: "1d" });
+  await job.set("a", { in: 0 });
+  await job.wake();
+  expect(job.started).toHaveLength(1);
+});
+
+test.each([
+  ["a timer", { in: "30m" }],
+  ["a cron", "30 * * * *"],
+])(
+  "a wake-up that comes before the reply finds %s at its time, though the caller's clocks stood still",
+  async (_, when) => {
+    const job = keyed();
+    await job.set("other", { in: "1d" });
+    const host = hostOf(job.api.store);
+    const { now, wallNow } = host;
+    await job.skipTo("13:00");
+    Object.assign(host, { now: () => now() - HOUR, wallNow: () => wallNow() - HOUR });
+    job.api.failNext({ replyMs: 20 });
+    const set = setting(job, when)(job.api);
+    await job.time.advance(0);
+    await job.wake();
+    await job.time.finish(set);
+    await job.wakeUntil("13:35");
+    expect(job.runs()).toEqual(["a 13:30@13:30"]);
+  },
+);
+
+test("a key that was waiting and is set for now is not indexed before its tick, on a clock that is a second wide", async () => {
+  const job = keyed({}, { widthMs: 1000 });
+  await job.set("a", { in: 0 });
+  await job.time.advance(10_100);
+  const { next } = await job.time.finish(setting(job, { in: 0 })(job.process()));
+  const { entries } = await job.rows.keys.listDue("default/job/job/", today("13:00"), { limit: 10 });
+  expect(entries.map(({ wakeAt }) => wakeAt)).toEqual([next.getTime()]);
 });
