@@ -79,7 +79,7 @@ export function remember(store: RowStore, key: string, reply: Reply, occasion: O
   const before = rows.get(key);
   if (!before && occasion.isFirst) memory.areNewKeysFree = occasion.wrote || !row;
   memory.clock = clock;
-  // A wake-up of many keys would push out every other row, and keep its own alive for the collector to copy.
+  // A wake-up of many keys would keep their rows alive for the collector to copy, and no call guesses those.
   if (!before && occasion.wasListed) return;
 
   forget(memory, key);

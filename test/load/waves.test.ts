@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { fakeTime, NOON } from "../../harness/fake-time.ts";
 import { MAX_BATCH_ROWS } from "../../src/store/batches/split.ts";
 import { HOST } from "../../src/store/host.ts";
-import { MAX_REMEMBERED_ROWS } from "../../src/store/remembered.ts";
+import { MAX_REMEMBERED_ROWS, recall } from "../../src/store/remembered.ts";
 import { memoryStoreOn } from "../../src/stores/memory.ts";
 import { times } from "./busy-process.ts";
 
@@ -15,14 +15,10 @@ const RUNS = 1000;
 function nearbyStore() {
   const time = fakeTime();
   const host = { ...time.host(), endOfTurn: setImmediate };
-  const seen = { leases: 0, mostLeases: 0, calls: 0 };
+  const seen = { leases: 0, mostLeases: 0 };
   function batching(rows) {
-    function read(key) {
-      seen.calls++;
-      return rows.read(key);
-    }
+    const read = (key) => rows.read(key);
     async function swap(key, rev, next) {
-      seen.calls++;
       const leasesIn = (row) => (row && JSON.parse(row.state).lease ? 1 : 0);
       const before = (await rows.read(key)).row;
       const reply = await rows.swap(key, rev, next);
@@ -77,13 +73,13 @@ describe.for([timers, fixedJobs])("with room for all of many $name", (schedulerO
   });
 });
 
-test("a key that this process set is changed without a read, also after a wake-up of many others", async () => {
-  const { store, seen } = nearbyStore();
+test("a wake-up remembers none of the keys' rows that it was listed", async () => {
+  const { store } = nearbyStore();
   const scheduler = await timers(store, () => {}, 2 * MAX_REMEMBERED_ROWS);
-  await scheduler.schedule("job", { key: "later", schedule: { in: "1d" } });
-  await scheduler.runDue();
+  const isRemembered = (key) => recall(store[HOST], store.keys, `default/job/job/${key}`, false) !== undefined;
+  const before = times(2 * MAX_REMEMBERED_ROWS, isRemembered);
+  expect(before).toContain(true);
 
-  seen.calls = 0;
-  await scheduler.schedule("job", { key: "later", schedule: { in: "2d" } });
-  expect(seen.calls).toBe(1);
+  await scheduler.runDue();
+  expect(times(2 * MAX_REMEMBERED_ROWS, isRemembered)).toEqual(before);
 });
