@@ -28,9 +28,11 @@ export function* onlyDue(history: SchedulerHistory): Iterable<string> {
     const isTimed = isRecorded(earlier) && !wasReplaced(history, earlier) && !earlier.call.process.freeze?.stopsClock;
     // Trying failed ids again does not do the work of the ticks that come meanwhile.
     const dropsTicks = missedTicks === "skip" && !(plan.work === "fan-out" && earlier.attempt > 1);
-    // A run that has committed is recorded though it outlasts its lease, and a later grant may be stamped again after its end.
+    // A run that has committed is recorded though it outlasts its lease. Whoever comes next takes it to have ended with that.
     const leaseEnd = Math.max(earlier.call.calledAt + leaseMs(plan), earlier.commits[0] ?? Infinity);
-    const tookOver = call.process !== earlier.call.process && wrote(call, leaseEnd, earlier.endedAt);
+    const tookOver = [call, ...history.wakers].some(
+      (other) => other.process !== earlier.call.process && wrote(other, leaseEnd, earlier.endedAt),
+    );
     if (dropsTicks && cameDuring && isTimed && !tookOver && attempt === 1)
       yield `${call.name} ran ${tickName(tick)}, which came during ${earlier.call.name}.`;
   }

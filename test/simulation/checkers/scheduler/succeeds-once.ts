@@ -12,14 +12,14 @@ export function* succeedsOnce(history: SchedulerHistory): Iterable<string> {
     const isBarredSince = (at = Infinity): boolean => at < call.calledAt && !wasForced(history, tick, at, grantedAt);
     if (looks.some((look) => isBarredSince(look.at) && shownOf(look, tick)?.status === "succeeded"))
       yield `${call.name} ran ${tickName(tick)}, which had been shown as succeeded.`;
-    // A resolve covers only the ticks that the job had then.
+    // A resolve covers only the ticks that the job had when it read the row.
     const hadIt = (at = 0): boolean => dueAt(history, at).sure.includes(tick);
     const resolved = actions.find(
       (action) =>
         action.verb === "resolve" &&
         names(action, tick) &&
         isBarredSince(action.traffic.writes[0]) &&
-        hadIt(action.traffic.writes[0]),
+        hadIt(action.traffic.reads[0]),
     );
     if (resolved) yield `${call.name} ran ${tickName(tick)}, which ${resolved.name} had resolved.`;
   }
