@@ -93,7 +93,7 @@ export interface Era {
 
 export const isEdit = (by: Edit | Waker): by is Edit => "wish" in by;
 
-/** An edit that corrects its write, or that the row has forgotten, lands again and then has two. */
+/** An edit that the row has forgotten lands again and then has two. */
 export function erasOf({ landings }: Pick<KeysHistory, "landings">, key: string): Era[] {
   const eras: Era[] = [];
   for (const landing of landings.filter((each) => each.key === key)) {

@@ -59,7 +59,7 @@ export function* unscheduleHolds({ runs, landings }: KeysHistory): Iterable<stri
 const REMEMBERED_EDITS = 4;
 const REMEMBERED_MS = 10 * MINUTE;
 
-/** An edit may correct its own write at once. It never writes again over what another has written since. */
+/** An edit never writes again over what another has written since. */
 export function* editLandsOnce({ edits, landings }: KeysHistory): Iterable<string> {
   for (const edit of edits) {
     const ofKey = landings.filter(({ key }) => key === edit.key);
